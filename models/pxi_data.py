@@ -1,0 +1,94 @@
+"""The public panoramics that the shipped model learns from, and its ImageNet start."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from scipy import ndimage
+
+from sts_napari.arrays import Array, Mask
+from sts_napari.learning.grid import resize_mask
+from sts_napari.learning.model import Model
+from sts_napari.learning.recipe import Grid
+from sts_napari.learning.samples import Sample, labelled_sample
+from sts_napari.scans import read_mask, read_scan
+from sts_napari.teeth.split import grow_teeth
+from sts_napari.teeth.values import Label, interpret
+
+# How often one image of each folder is drawn: the small sets stand for whole devices.
+WEIGHTS = {"abdi/train": 1.0, "akudental": 3.0, "hitl": 1.5, "hitl-children": 2.0}
+# In abdi's 512x512 masks no single tooth is this large, so such a piece is several.
+LARGEST_TOOTH = 4600
+
+
+def samples(data: Path, grid: Grid, *, one_device: bool) -> Iterator[Sample]:
+    """Every device; or abdi alone, less its tuning cases, to leave the others unseen."""
+    for folder, weight in WEIGHTS.items():
+        for path in images(data, folder):
+            if one_device and (folder != "abdi/train" or path in tuning_images(data)):
+                continue
+            scan, label = read_scan(path), label_of(path)
+            unsure = _bare_crowns(scan.array, label.mask) if folder == "akudental" else None
+            sample = labelled_sample(scan.array, scan.geometry.spacing, label, grid, unsure)
+            yield replace(sample, weight=weight)
+
+
+def images(data: Path, folder: str) -> list[Path]:
+    return sorted((data / "pxi" / folder / "image").iterdir())
+
+
+def tuning_images(data: Path) -> list[Path]:
+    return images(data, "abdi/train")[5::10]
+
+
+def _bare_crowns(image: Array, mask: Mask) -> Array:
+    """AKUDENTAL leaves most crowns and large fillings out of its teeth, and we count them in."""
+    reach = len(image) // 28
+    bite = np.zeros(mask.shape, bool)
+    for jaw, direction in (((mask > 0) & (mask < 30), 1), (mask > 30, -1)):
+        size, origin = (2 * reach + 1, reach), (direction * reach, 0)
+        bite |= ndimage.maximum_filter(jaw, size, origin=origin)
+    bright = ndimage.maximum_filter(ndimage.minimum_filter(image, 7) > 185, 19)
+    unsure: Array = bite & bright & (mask == 0)
+    return unsure
+
+
+def label_of(image: Path) -> Label:
+    folder, name = image.parent.parent, f"{image.stem}.png"
+    label = interpret(read_mask(folder / "mask" / name).array)
+    if (folder / "separated").is_dir() and label.mask.any():
+        return _separate(label.mask, read_mask(folder / "separated" / name).array) or label
+    return label
+
+
+def _separate(mask: Mask, gapped: Mask) -> Label | None:
+    """Divide a binary mask along the hairline gaps of its small copy. None if they leak badly."""
+    teeth = gapped > 0
+    # The gaps run mostly upright, so an upright erosion closes their leaks.
+    cores = ndimage.binary_erosion(ndimage.binary_erosion(teeth, np.ones((13, 1))))
+    small = grow_teeth(teeth, cores * 0.5 + ndimage.distance_transform_edt(teeth) / 100, 60)
+    sizes = np.bincount(small.ravel())[100:]
+    if sizes.max() > LARGEST_TOOTH or ndimage.label(teeth)[1] < 0.8 * len(sizes):
+        return None
+    nearest = ndimage.distance_transform_edt(
+        small == 0, return_distances=False, return_indices=True
+    )
+    return Label(resize_mask(small[tuple(nearest)], mask.shape) * (mask > 0), separated=True)
+
+
+def start_from_imagenet(model: Model) -> None:
+    weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+    weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
+    # Our second level begins with the pooling that ResNet has before its first stage.
+    names = {"conv1": "stem.0", "bn1": "stem.1", "layer1.0": "levels.1.1", "layer1.1": "levels.1.2"}
+    names |= {"layer2": "levels.2", "layer3": "levels.3"}
+    encoder = {
+        ours + name.removeprefix(theirs): tensor
+        for name, tensor in weights.items()
+        for theirs, ours in names.items()
+        if name.startswith(f"{theirs}.")
+    }
+    model.network.load_state_dict(model.network.state_dict() | encoder)

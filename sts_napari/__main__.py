@@ -1,0 +1,3 @@
+from sts_napari.cli.main import main
+
+raise SystemExit(main())

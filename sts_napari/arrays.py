@@ -1,0 +1,23 @@
+"""Array types and the one geometric helper that every layer needs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Mask = NDArray[np.uint8]
+Box = tuple[slice, ...]
+
+
+def bounding_box(array: Array, margin: int = 0) -> Box:
+    """The box around the non-zero elements; a box of no size if there are none."""
+    box: list[slice] = []
+    for axis, size in enumerate(array.shape):
+        # Each axis searches only what the earlier ones left, which matters on a CBCT.
+        others = tuple(other for other in range(array.ndim) if other != axis)
+        filled = np.flatnonzero(array[tuple(box)].max(axis=others, initial=0))
+        if not filled.size:
+            return (slice(0, 0),) * array.ndim
+        box.append(slice(max(int(filled[0]) - margin, 0), min(int(filled[-1]) + 1 + margin, size)))
+    return tuple(box)

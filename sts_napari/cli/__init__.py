@@ -1,0 +1,1 @@
+"""The `sts-napari` command."""

@@ -1,0 +1,114 @@
+"""What each command calls, and how it prints the result."""
+
+import io
+import json
+import sys
+from argparse import Namespace
+
+from sts_napari.progress import Outcome, Progress, counted
+
+
+def run(options: Namespace) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # any file name, on any console
+    commands = {
+        "segment": _segment,
+        "evaluate": _evaluate,
+        "import": _import,
+        "status": _status,
+        "train": _train,
+        "export": _export,
+    }
+    try:
+        outcome = commands[options.command](options)
+    finally:
+        _show(None)
+    for note in outcome.notes:
+        print(f"note: {note}", file=sys.stderr)
+    for problem in outcome.problems:
+        print(problem, file=sys.stderr)
+    print(outcome.summary)
+    return 1 if outcome.problems else 0
+
+
+def _show(progress: Progress | None) -> None:
+    """One line that is rewritten in place, and only for a person."""
+    if sys.stderr.isatty():
+        line = f"{progress.fraction:4.0%}  {progress.text}" if progress else ""
+        print(f"\r{line:<72}\r", end="", file=sys.stderr, flush=True)
+
+
+def _segment(options: Namespace) -> Outcome:
+    from sts_napari.segmenting import segment_files
+
+    return segment_files(
+        options.inputs,
+        options.output,
+        model=options.model,
+        binary=options.binary,
+        overwrite=options.overwrite,
+        report=_show,
+    )
+
+
+def _evaluate(options: Namespace) -> Outcome:
+    from sts_napari.scoring.folders import evaluate_folders
+
+    result = evaluate_folders(options.predictions, options.truths)
+    if options.json:
+        return Outcome(json.dumps(result.as_json(), indent=2), result.problems)
+    rows = [(name, vars(scores)) for name, scores in result.cases.items()]
+    rows += [("mean", result.mean)] if rows else []
+    width = max((len(name) for name, _ in rows), default=4)
+    lines = [f"{'case':<{width}}    Dice     IoU     HD95  STS score"]
+    lines += [
+        f"{name:<{width}}  {row['dice']:.4f}  {row['iou']:.4f}  {row['hd95']:7.2f}  {row['sts_score']:9.4f}"
+        for name, row in rows
+    ]
+    return Outcome("\n".join(lines), result.problems)
+
+
+def _import(options: Namespace) -> Outcome:
+    from sts_napari.project.importing import import_found, scans_at
+    from sts_napari.project.project import Project
+
+    found = scans_at(options.source)  # first, so that a mistyped source leaves no empty project
+    project = Project(options.project, create=True)
+    return import_found(project, found, accept=options.accept, report=_show)
+
+
+def _status(options: Namespace) -> Outcome:
+    from sts_napari.kinds import Kind
+    from sts_napari.project.home import existing_project
+    from sts_napari.project.splits import Readiness
+    from sts_napari.project.worklist import status
+
+    facts = status(existing_project(options.project))
+    if options.json:
+        return Outcome(json.dumps(facts, indent=2))
+    lines = [f"{facts['project']}: {counted(facts['cases'], 'case')}"]
+    for counts in (facts["states"], facts["grades"]):
+        lines.append(
+            ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
+        )
+    for kind, of_kind in facts["kinds"].items():
+        ready = Readiness(Kind(kind), of_kind["training"], of_kind["check"])
+        lines.append(f"{ready.words} Model {of_kind['model']} is in use.")
+    return Outcome("\n".join(lines))
+
+
+def _train(options: Namespace) -> Outcome:
+    from sts_napari.jobs.tasks import train_project
+    from sts_napari.project.home import existing_project
+
+    return train_project(existing_project(options.project), options.minutes, options.recipe, _show)
+
+
+def _export(options: Namespace) -> Outcome:
+    from sts_napari.jobs.tasks import export_project
+    from sts_napari.project.exporting import Export
+    from sts_napari.project.home import existing_project
+
+    how = Export(options.format, options.all, options.binary, options.names, options.overwrite)
+    return export_project(existing_project(options.project), options.output, how, _show)

@@ -1,0 +1,96 @@
+"""Arguments and exit codes. Everything heavy is imported by the command that needs it."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from sts_napari import __version__
+from sts_napari.errors import UserError, explain
+
+USAGE = """sts-napari [PATH]
+       sts-napari COMMAND ..."""
+ABOUT = """Label teeth on panoramic X-rays and CBCT scans. With no command the app opens, on a
+project, a folder or a file; with no PATH, on the last project or else the demo."""
+COMMANDS = ("segment", "evaluate", "import", "status", "train", "export")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="sts-napari", usage=USAGE, description=ABOUT)
+    top.add_argument("--version", action="version", version=f"sts-napari {__version__}")
+    commands = top.add_subparsers(
+        dest="command", metavar="COMMAND", prog="sts-napari", required=True
+    )
+
+    def command(name: str, does: str, *, project: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=does, description=f"{does[0].upper()}{does[1:]}.")
+        if project:
+            sub.add_argument("project", type=Path, metavar="PROJECT")
+        return sub
+
+    def flag(sub: argparse.ArgumentParser, name: str, does: str) -> None:
+        sub.add_argument(name, action="store_true", help=does)
+
+    def writes_masks(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
+        flag(sub, "--binary", "tooth against background: 0/255 in PNG, 0/1 in NIfTI")
+        flag(sub, "--overwrite", "replace files that are already in DIR")
+
+    sub = command("segment", "draft masks for files and folders", project=False)
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
+    writes_masks(sub)
+    sub.add_argument("--model", type=Path, help="a weights file, or a project for its model in use")
+
+    sub = command("evaluate", "score a folder of masks against the true ones", project=False)
+    sub.add_argument("predictions", type=Path, metavar="PRED")
+    sub.add_argument("truths", type=Path, metavar="TRUTH")
+    flag(sub, "--json", "print JSON")
+
+    sub = command("import", "add scans and their masks to a project, creating it if needed")
+    sub.add_argument("source", type=Path, metavar="SOURCE")
+    flag(sub, "--accept", "take the masks as accepted labels")
+
+    flag(command("status", "count a project's cases"), "--json", "print JSON")
+
+    sub = command("train", "retrain on a project, and use the new model if it is better")
+    sub.add_argument(
+        "--recipe", help="pxi, cbct or a recipe file (default: every kind that is ready)"
+    )
+    sub.add_argument("--minutes", type=float, default=10.0, help="the time budget (default: 10)")
+
+    sub = command("export", "write a project's masks, a challenge submission, or its grades")
+    writes_masks(sub)
+    sub.add_argument("--format", choices=("masks", "sts2023", "csv"), default="masks")
+    flag(sub, "--all", "masks: also the cases that are not accepted, as they stand")
+    flag(sub, "--names", "csv: add the scans' file names")
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 if all went well, 1 if anything could not be done, 2 for wrong arguments."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if not words or (
+            len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-")
+        ):
+            return _open_app(Path(words[0]) if words else None)
+        options = parser().parse_args(words)
+        from sts_napari.cli import commands
+
+        return commands.run(options)
+    except (UserError, OSError, MemoryError) as error:
+        print(f"sts-napari: {explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _open_app(path: Path | None) -> int:
+    if path is not None and not path.exists():
+        raise UserError(
+            f"{path} does not exist, and is not one of the commands ({', '.join(COMMANDS)})."
+        )
+    from sts_napari.gui.app import run_app
+
+    run_app(path)
+    return 0

@@ -1,0 +1,76 @@
+"""A worker process. The window's first message names the job and its project."""
+
+import os
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import psutil
+
+from sts_napari.errors import UserError, explain
+from sts_napari.jobs.channel import Channel, Message
+from sts_napari.progress import Outcome, Progress
+from sts_napari.project.project import Project
+
+REPORT_SECONDS = 0.1
+
+
+def run(order: Message, channel: Channel) -> Outcome:
+    project, last = Project(Path(order["project"])), 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        if progress.loss is not None or time.monotonic() - last > REPORT_SECONDS:
+            last = time.monotonic()
+            channel.send(progress=asdict(progress))
+
+    match order["job"]:
+        case "draft":
+            from sts_napari.jobs.drafter import Drafter
+
+            Drafter(project, channel).serve()
+        case "import":
+            from sts_napari.project.importing import import_scans
+
+            return import_scans(project, Path(order["source"]), report=report)
+        case "demo":
+            from sts_napari.project.demo import fill_demo
+
+            return fill_demo(project, report)
+        case "train":
+            from sts_napari.jobs.tasks import train_project
+
+            return train_project(project, order["minutes"], order["kind"], report)
+        case "export":
+            from sts_napari.jobs.tasks import Export, export_project
+
+            return export_project(project, Path(order["folder"]), Export(**order["how"]), report)
+    raise ValueError(f"unknown job {order['job']}")
+
+
+def _give_way(job: str) -> None:
+    """The window goes first, then the draft that the dentist waits for, then training."""
+    if sys.platform == "win32":
+        lowest, low = psutil.IDLE_PRIORITY_CLASS, psutil.BELOW_NORMAL_PRIORITY_CLASS
+        psutil.Process().nice(lowest if job == "train" else low)
+    else:
+        os.nice(15 if job == "train" else 4)
+
+
+def main() -> None:
+    channel = Channel()
+    try:
+        order = channel.inbox.get()
+        _give_way(order.get("job", ""))
+        channel.send(outcome=asdict(run(order, channel)))
+    except (KeyboardInterrupt, BrokenPipeError):
+        pass
+    except Exception as error:
+        channel.send(failure=explain(error))
+        if not isinstance(error, UserError):
+            raise
+
+
+if __name__ == "__main__":
+    main()

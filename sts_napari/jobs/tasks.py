@@ -1,0 +1,63 @@
+"""Whole tasks on a project. torch is imported only by those that need it."""
+
+from pathlib import Path
+
+from sts_napari.errors import UserError
+from sts_napari.kinds import Kind
+from sts_napari.learning.recipe import read_recipe
+from sts_napari.progress import Outcome, Progress, Report, silent
+from sts_napari.project.exporting import Export, export
+from sts_napari.project.project import Project
+from sts_napari.project.splits import readiness
+from sts_napari.project.worklist import worklist
+
+
+def train_project(
+    project: Project, minutes: float, recipe: str | None = None, report: Report = silent
+) -> Outcome:
+    """Retrain each kind of scan that has enough accepted cases, sharing the time between them.
+
+    `recipe` is `pxi` or `cbct` for that kind alone, or the path of a recipe file.
+    """
+    if not 0 < minutes <= 7 * 24 * 60:
+        raise UserError("The time to train must be above 0 minutes and at most a week.")
+    chosen = None
+    if recipe is None:
+        kinds = sorted({row.kind for row in worklist(project)}, key=list(Kind).index)
+    elif recipe in tuple(Kind):
+        kinds = [Kind(recipe)]
+    elif Path(recipe).is_file():
+        chosen = read_recipe(Path(recipe))
+        kinds = [chosen.kind]
+    else:
+        raise UserError(f"There is no recipe {recipe}. Give pxi, cbct or a recipe file.")
+    with project.reading() as db:
+        states = [readiness(db, kind) for kind in kinds]
+    ready = [state.kind for state in states if not state.missing]
+    outcome = Outcome(notes=[state.words for state in states if state.missing])
+    if not ready:
+        raise UserError("\n".join(outcome.notes) or "The project has no cases yet.")
+    report(Progress("Getting ready", 0))
+    from sts_napari.project.retraining import retrain
+
+    verdicts = []
+    for kind in ready:
+        result = retrain(project, kind, minutes / len(ready), chosen, report)
+        verdicts.append(
+            result.summary if len(ready) == 1 else f"The {kind.words} model. {result.summary}"
+        )
+        outcome.problems += result.problems
+    outcome.summary = "\n".join(verdicts)
+    return outcome
+
+
+def export_project(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:
+    """Export, first drafting whatever the format needs a draft for."""
+    problems = []
+    if how.takes_drafts and any(row.untouched for row in worklist(project)):
+        from sts_napari.project.drafting import draft_all
+
+        problems = draft_all(project, report)
+    outcome = export(project, folder, how, report)
+    outcome.problems = problems + outcome.problems
+    return outcome

@@ -1,0 +1,94 @@
+"""Moving between a scan's own grid and the one that the network works on."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from sts_napari.arrays import Array, Box, Mask
+from sts_napari.learning.recipe import Grid
+
+SLAB = 2**24  # elements turned to floats at a time, so that a large CBCT is never copied whole
+
+
+def working_shape(shape: Sequence[int], spacing: Sequence[float], grid: Grid) -> tuple[int, ...]:
+    extent = [side * step for side, step in zip(shape, spacing, strict=True)]
+    step = grid.spacing or (math.prod(extent) / grid.pixels) ** (1 / len(extent))
+    return tuple(max(round(length / step), 1) for length in extent)
+
+
+def to_working(array: Array, spacing: Sequence[float], grid: Grid) -> Tensor:
+    """Resize a scan for the network and put its grey values in about -1..1."""
+    image = resize(array, working_shape(array.shape, spacing, grid))
+    sample = image.flatten()[:: 1 + 2 * (image.numel() // 200_000)].numpy()
+    # The darkest value is often padding outside the field, far below air.
+    inside = sample[sample > sample.min() + 1e-4 * np.ptp(sample)]
+    low, high = np.percentile(inside if inside.size else sample, [1, 99.5]).tolist()
+    return image.sub_(low).mul_(2 / (high - low or 1)).sub_(1).clamp_(-1.2, 2.5)
+
+
+def resize(array: Array, shape: Sequence[int]) -> Tensor:
+    """Linear resizing that averages when it shrinks."""
+    first, *others = (_weights(old, new) for old, new in zip(array.shape, shape, strict=True))
+    rows = max(SLAB // array[0].size, 1)
+    slabs = [
+        _apply(torch.from_numpy(array[start : start + rows].astype(np.float32)), others)
+        for start in range(0, len(array), rows)
+    ]
+    return torch.tensordot(first, torch.cat(slabs), 1)
+
+
+def resize_mask(mask: Mask, shape: Sequence[int]) -> Mask:
+    nearest = [
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for old, new in zip(mask.shape, shape, strict=True)
+    ]
+    return mask[np.ix_(*nearest)]
+
+
+def to_source(owners: Mask, probability: Tensor, shape: Sequence[int]) -> Mask:
+    """Draw teeth on the source's grid with smooth outlines.
+
+    `owners` says which tooth each working pixel would belong to, and reaches a little past the
+    outline; the interpolated `probability` then decides where the outline runs.
+    """
+    mask = np.zeros(shape, np.uint8)
+    weights = [_weights(old, new) for old, new in zip(owners.shape, shape, strict=True)]
+    for code, box in enumerate(ndimage.find_objects(owners), 1):
+        if box is None:
+            continue
+        near = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
+        target, local = _reach(weights, near)
+        owned = torch.from_numpy(owners[near] == code).float()
+        chance, share = _apply(torch.stack([probability[near], owned]), local).numpy()
+        taken = (share > 0.5) | ((share > 0.1) & (mask[target] == 0))
+        mask[target][taken & (chance > 0.5)] = code
+    return mask
+
+
+def _weights(old: int, new: int) -> Tensor:
+    """The (new, old) matrix of a tent filter."""
+    centres = (torch.arange(new) + 0.5) * (old / new) - 0.5
+    distance = (centres[:, None] - torch.arange(old)).abs()
+    weights = (1 - distance / max(old / new, 1)).clamp_(min=0)
+    return weights / weights.sum(1, keepdim=True)
+
+
+def _apply(values: Tensor, weights: Sequence[Tensor]) -> Tensor:
+    """Resize every axis but the first. Each product moves its axis last, so the order returns."""
+    for matrix in weights:
+        values = torch.tensordot(values, matrix, ([1], [1]))
+    return values
+
+
+def _reach(weights: Sequence[Tensor], box: Box) -> tuple[Box, list[Tensor]]:
+    """The part of the output that `box` of the input touches, and the matrices between them."""
+    target, local = [], []
+    for matrix, side in zip(weights, box, strict=True):
+        rows = matrix[:, side].sum(1).nonzero()
+        target.append(slice(int(rows[0]), int(rows[-1]) + 1) if len(rows) else slice(0, 0))
+        local.append(matrix[target[-1], side])
+    return tuple(target), local

@@ -1,0 +1,75 @@
+"""The segmentation network, in two or three dimensions."""
+
+import torch
+from monai.networks.blocks import Convolution
+from monai.networks.layers import Conv, Norm
+from monai.networks.nets.resnet import ResNetBlock
+from monai.networks.utils import pixelshuffle
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sts_napari.learning.recipe import Network
+
+# The output channels: is this pixel part of a tooth, and is it in that tooth's core?
+TOOTH, CORE = 0, 1
+CHANNELS = 2
+
+
+class ResidualUNet(nn.Module):
+    """A U-Net whose encoder has the shape of a ResNet, so that it can start from ImageNet.
+
+    It never convolves at full resolution, which is what makes it quick on a CPU: a strided stem
+    goes down at once, and the head predicts each block of full-resolution pixels as channels.
+    """
+
+    def __init__(self, dims: int, shape: Network) -> None:
+        super().__init__()
+        self.dims = dims
+        conv, norm = Conv[Conv.CONV, dims], Norm[Norm.BATCH, dims]
+        first = shape.widths[0]
+        self.stem = nn.Sequential(
+            conv(1, first, shape.stem, 2, shape.stem // 2, bias=False), norm(first), nn.ReLU(True)
+        )
+        self.levels = nn.ModuleList()
+        before = first
+        for index, (width, blocks) in enumerate(zip(shape.widths, shape.blocks, strict=True)):
+            level = nn.Sequential()
+            if index and width == before:
+                level.append(getattr(nn, f"MaxPool{dims}d")(3, 2, 1))
+            elif index:
+                shortcut = nn.Sequential(conv(before, width, 1, 2, bias=False), norm(width))
+                level.append(ResNetBlock(before, width, dims, 2, shortcut))
+                blocks -= 1
+            level.extend([ResNetBlock(width, width, dims) for _ in range(blocks)])
+            self.levels.append(level)
+            before = width
+
+        def unit(inputs: int, outputs: int, size: int) -> nn.Module:
+            return Convolution(
+                dims, inputs, outputs, kernel_size=size, norm="batch", act="relu", bias=False
+            )
+
+        self.narrow, self.skip, self.merge = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
+        for skipped, width in zip(shape.widths[-2::-1], shape.decoder[::-1], strict=True):
+            self.narrow.append(unit(before, width, 1))
+            self.skip.append(unit(skipped, width, 1) if skipped != width else nn.Identity())
+            self.merge.append(ResNetBlock(width, width, dims))
+            before = width
+        self.head = conv(before, CHANNELS * 2**dims, 3, padding=1)
+        nn.init.constant_(self.head.bias, -2.0)  # most pixels are background
+
+    def forward(self, image: Tensor) -> Tensor:
+        """Logits (batch, `CHANNELS`, *size) for normalised images (batch, 1, *size)."""
+        features = [self.stem(image.contiguous(memory_format=self.layout))]
+        for level in self.levels:
+            features.append(level(features[-1]))
+        deep = features.pop()
+        for narrow, skip, merge in zip(self.narrow, self.skip, self.merge, strict=True):
+            deep = functional.interpolate(narrow(deep), scale_factor=2.0)
+            deep = merge(deep + skip(features.pop()))
+        logits: Tensor = pixelshuffle(self.head(deep).float(), self.dims, 2)
+        return logits
+
+    @property
+    def layout(self) -> torch.memory_format:
+        return torch.channels_last if self.dims == 2 else torch.channels_last_3d

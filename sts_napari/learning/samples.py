@@ -1,0 +1,71 @@
+"""Scans and labels made ready for training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from sts_napari.arrays import Array, bounding_box
+from sts_napari.learning.grid import resize, resize_mask, to_working
+from sts_napari.learning.network import CHANNELS, CORE, TOOTH
+from sts_napari.learning.recipe import Grid
+from sts_napari.teeth.split import cores_of
+from sts_napari.teeth.values import Label
+
+LANDMARKS = 512
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One scan on the working grid. An unlabelled one has no target."""
+
+    image: Array | Path  # float16
+    target: (
+        Array | Path | None
+    )  # uint8 (planes, *size): the network's channels, then where to ignore them
+    landmarks: Array  # (n, dims) pixels that patches are mostly centred on
+    separated: bool = False
+    weight: float = 1.0
+
+    def on_disk(self, stem: Path) -> "Sample":
+        """The same sample kept in files, so that memory does not grow with the pool."""
+
+        def stored(array: Array | Path, name: str) -> Path:
+            path = stem.with_name(f"{stem.name}-{name}.npy")
+            np.save(path, opened(array))
+            return path
+
+        target = None if self.target is None else stored(self.target, "target")
+        return replace(self, image=stored(self.image, "image"), target=target)
+
+
+def opened(array: Array | Path) -> Array:
+    """A file is mapped anew for each patch: a whole pool kept open would run out of handles."""
+    return np.load(array, mmap_mode="r") if isinstance(array, Path) else array
+
+
+def labelled_sample(
+    array: Array, spacing: Sequence[float], label: Label, grid: Grid, unsure: Array | None = None
+) -> Sample:
+    """Pixels marked in `unsure` teach nothing."""
+    image = to_working(array, spacing, grid).half().numpy()
+    target = np.zeros((CHANNELS + 1, *image.shape), np.uint8)
+    target[TOOTH] = resize(label.mask > 0, image.shape).mul_(255).round_().byte().numpy()
+    if label.separated:
+        target[CORE] = cores_of(resize_mask(label.mask, image.shape), grid.seam) * np.uint8(255)
+    if unsure is not None:
+        target[CHANNELS] = resize_mask(unsure, image.shape) * np.uint8(255)
+    return Sample(image, target, _landmarks(target[TOOTH] > 127), label.separated)
+
+
+def unlabelled_sample(array: Array, spacing: Sequence[float], grid: Grid) -> Sample:
+    image = to_working(array, spacing, grid).half().numpy()
+    # Teeth are among the brightest things in a scan.
+    return Sample(image, None, _landmarks(image > 0.4))
+
+
+def _landmarks(where: Array) -> Array:
+    box = bounding_box(where)
+    points: Array = np.argwhere(where[box]) + [side.start for side in box]
+    return points[:: 1 + len(points) // LANDMARKS].copy()

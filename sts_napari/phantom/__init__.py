@@ -1,0 +1,1 @@
+"""Simulated jaws and scans with known teeth: for training, the demo and the tests."""

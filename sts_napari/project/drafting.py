@@ -1,0 +1,58 @@
+"""Drafting a project's cases with the model in use."""
+
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+from sts_napari.errors import UnreadableError
+from sts_napari.learning.inference import draft
+from sts_napari.learning.model import load_model
+from sts_napari.progress import Progress, Report, silent
+from sts_napari.project.masks import draft_key
+from sts_napari.project.project import Project, case_of
+from sts_napari.project.sources import load_scan
+from sts_napari.project.store import Packed, write_packed
+from sts_napari.project.versions import model_in_use
+from sts_napari.project.worklist import worklist
+
+_load_model = lru_cache(maxsize=2)(load_model)
+
+
+def undrafted(project: Project, also: Collection[int] = ()) -> list[int]:
+    """Untouched cases, and those in `also`, that lack a draft by the model in use."""
+    rows = worklist(project)
+    in_use = {kind: model_in_use(project, kind).id for kind in {row.kind for row in rows}}
+    stale = (row for row in rows if row.draft_model_id != in_use[row.kind])
+    return [row.id for row in stale if row.untouched or row.id in also]
+
+
+def draft_case(
+    project: Project, case_id: int, on_window: Callable[[], None] = lambda: None
+) -> None:
+    """Store a new draft beside whatever a person has drawn, which it never replaces."""
+    with project.reading() as db:
+        case = case_of(db, case_id)
+    version = model_in_use(project, case.kind)
+    scan = load_scan(project, case)
+    model = _load_model(project.model_file(version.digest))
+    result = draft(model, scan.array, scan.geometry.spacing, on_window)
+    packed = Packed.of(result.mask)
+    with project.writing() as db:
+        case = case_of(db, case_id)
+        old = project.mask_file("drafts", case_id, draft_key(case))
+        case.draft_digest, case.draft_model_id, case.doubt = packed.digest, version.id, result.doubt
+        new = project.mask_file("drafts", case_id, draft_key(case))
+        write_packed(new, packed, doubt_map=result.doubt_map)
+    if old != new:
+        old.unlink(missing_ok=True)
+
+
+def draft_all(project: Project, report: Report = silent) -> list[str]:
+    """Bring every untouched case's draft up to date; returns the problems."""
+    waiting, problems = undrafted(project), []
+    for index, case_id in enumerate(waiting):
+        report(Progress(f"Drafting case {index + 1} of {len(waiting)}", index / len(waiting)))
+        try:
+            draft_case(project, case_id)
+        except UnreadableError as error:
+            problems.append(f"case {case_id}: {error}")
+    return problems

@@ -1,0 +1,56 @@
+"""Where projects live when the user just opens a folder, and which ones were opened last."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from sts_napari.files import atomic_write
+from sts_napari.project.project import DATABASE, Project, is_project
+
+REMEMBERED = 12
+
+
+def home() -> Path:
+    return Path(os.environ.get("STS_NAPARI_HOME") or user_data_path("sts-napari", appauthor=False))
+
+
+def demo_folder() -> Path:
+    return (home() / "demo").resolve()
+
+
+def project_folder_for(path: Path) -> Path:
+    """The project at `path`, or the one that belongs to the scans there.
+
+    It is kept apart from the scans, whose folder may be read-only, shared or synchronised.
+    """
+    path = path.resolve()
+    if is_project(path):
+        return path
+    if path.name == DATABASE:
+        return path.parent
+    key = hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:8]
+    return (home() / "projects" / f"{path.name[:40]}-{key}").resolve()
+
+
+def existing_project(path: Path) -> Project:
+    folder = project_folder_for(path)
+    return Project(folder if is_project(folder) else path)
+
+
+def recent() -> list[Path]:
+    """What the user opened, newest first, as long as its project is still there."""
+    file = home() / "recent"
+    paths = (
+        [Path(os.fsdecode(line)) for line in file.read_bytes().splitlines()]
+        if file.exists()
+        else []
+    )
+    return [path for path in paths if is_project(project_folder_for(path))]
+
+
+def remember(path: Path) -> None:
+    paths = list(dict.fromkeys([path.resolve(), *recent()]))[:REMEMBERED]
+    with atomic_write(home() / "recent") as file:
+        file.write(b"\n".join(map(os.fsencode, paths)))

@@ -1,0 +1,118 @@
+"""A case's masks: the model's draft, the working copy and the revisions."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sts_napari.arrays import Array, Mask
+from sts_napari.project.project import Project, case_of
+from sts_napari.project.review import Remark, Review
+from sts_napari.project.schema import Case, Revision
+from sts_napari.project.store import Packed, read_packed, write_packed
+from sts_napari.project.terms import Action, Grade
+
+
+@dataclass(frozen=True)
+class Work:
+    """A mask and where it came from."""
+
+    mask: Mask
+    separated: bool = True  # False if it began as a binary mask, whose pieces are not teeth
+    model_id: int | None = None
+
+
+@dataclass(frozen=True)
+class StoredDraft:
+    work: Work
+    extras: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Past:
+    """One revision, without its mask."""
+
+    number: int
+    action: Action
+    author: str
+    created: datetime
+    grade: Grade | None
+    review: Review
+    accepted: bool
+
+
+def current_work(project: Project, case: Case) -> Work | None:
+    """What the case shows; None until it is drafted.
+
+    Call it inside `Project.writing`, so that no newer file replaces the one being read.
+    """
+    if case.work_digest is not None:
+        packed, _ = read_packed(project.mask_file("work", case.id, case.work_digest))
+        return Work(packed.unpack(), case.work_separated, case.work_model_id)
+    if case.shown is not None:
+        return revision_work(project, case.revision(case.shown))
+    draft = stored_draft(project, case)
+    return draft.work if draft else None
+
+
+def revision_work(project: Project, revision: Revision) -> Work:
+    packed, _ = read_packed(project.mask_file("revisions", revision.case_id, revision.digest))
+    return Work(packed.unpack(), revision.separated, revision.model_id)
+
+
+def stored_draft(project: Project, case: Case) -> StoredDraft | None:
+    if case.draft_digest is None:
+        return None
+    packed, extras = read_packed(project.mask_file("drafts", case.id, draft_key(case)))
+    return StoredDraft(Work(packed.unpack(), True, case.draft_model_id), extras)
+
+
+def draft_key(case: Case) -> str:
+    # Two models may agree on a mask and still differ in their doubt.
+    return f"{case.draft_digest}-{case.draft_model_id}"
+
+
+def history(case: Case) -> list[Past]:
+    def past(revision: Revision) -> Past:
+        remarks = tuple(
+            Remark(t.code, t.grade, t.feedback, tuple(t.position) if t.position else None)
+            for t in revision.teeth
+            if t.singly
+        )
+        review, accepted = Review(revision.feedback, remarks), revision.number == case.accepted
+        created = revision.created.replace(tzinfo=UTC)
+        return Past(
+            revision.number,
+            revision.action,
+            revision.author,
+            created,
+            revision.grade,
+            review,
+            accepted,
+        )
+
+    return [past(revision) for revision in case.revisions]
+
+
+def save_work(project: Project, case_id: int, work: Work) -> None:
+    """Keep the working copy. A mask that is back where it began needs none."""
+    packed = Packed.of(work.mask)
+    with project.writing() as db:
+        case = case_of(db, case_id)
+        check_fits(case, packed)
+        base = case.draft_digest if case.shown is None else case.revision(case.shown).digest
+        before, after = case.work_digest, None if packed.digest == base else packed.digest
+        if after is not None and after != before:
+            write_packed(project.mask_file("work", case_id, after), packed)
+        case.work_digest = after
+        case.work_separated, case.work_model_id = work.separated, work.model_id
+    if before is not None and before != after:
+        project.mask_file("work", case_id, before).unlink(missing_ok=True)
+
+
+def save_review(project: Project, case_id: int, review: Review) -> None:
+    with project.writing() as db:
+        case_of(db, case_id).review = review.to_json()
+
+
+def check_fits(case: Case, packed: Packed) -> None:
+    if list(packed.shape) != list(case.geometry["shape"]) or packed.inside.dtype != "uint8":
+        raise ValueError(f"case {case.id} needs a uint8 mask of shape {case.geometry['shape']}")

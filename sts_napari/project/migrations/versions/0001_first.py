@@ -1,0 +1,115 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "models",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(16), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
+        sa.Column("in_use", sa.Boolean(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("parent_dice", sa.Double(), nullable=True),
+        sa.Column("dice", sa.Double(), nullable=True),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["parent_id"], ["models.id"], name="fk_models_parent_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_models"),
+        sa.UniqueConstraint("kind", "number", name="uq_models_kind"),
+    )
+    op.create_table(
+        "patients",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("split", sa.String(16), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_patients"),
+        sa.UniqueConstraint("key", name="uq_patients_key"),
+    )
+    op.create_table(
+        "cases",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("patient_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(16), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("scan_path", sa.Text(), nullable=False),
+        sa.Column("scan_digest", sa.Text(), nullable=False),
+        sa.Column("scan_size", sa.BigInteger(), nullable=False),
+        sa.Column("scan_modified", sa.BigInteger(), nullable=False),
+        sa.Column("geometry", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("imported_mask_digest", sa.Text(), nullable=True),
+        sa.Column("state", sa.String(16), nullable=False),
+        sa.Column("set_aside", sa.Boolean(), nullable=False),
+        sa.Column("grade", sa.String(16), nullable=True),
+        sa.Column("shown", sa.Integer(), nullable=True),
+        sa.Column("accepted", sa.Integer(), nullable=True),
+        sa.Column("work_digest", sa.Text(), nullable=True),
+        sa.Column("work_separated", sa.Boolean(), nullable=False),
+        sa.Column("work_model_id", sa.Integer(), nullable=True),
+        sa.Column("review", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("draft_digest", sa.Text(), nullable=True),
+        sa.Column("draft_model_id", sa.Integer(), nullable=True),
+        sa.Column("doubt", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["draft_model_id"], ["models.id"], name="fk_cases_draft_model_id"),
+        sa.ForeignKeyConstraint(["patient_id"], ["patients.id"], name="fk_cases_patient_id"),
+        sa.ForeignKeyConstraint(["work_model_id"], ["models.id"], name="fk_cases_work_model_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_cases"),
+        sa.UniqueConstraint("scan_digest", name="uq_cases_scan_digest"),
+    )
+    op.create_index("ix_cases_patient_id", "cases", ["patient_id"], unique=False)
+    op.create_table(
+        "model_cases",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("split", sa.String(16), nullable=False),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name="fk_model_cases_case_id"),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_model_cases_model_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_model_cases"),
+    )
+    op.create_index("ix_model_cases_case_id", "model_cases", ["case_id"], unique=False)
+    op.create_index("ix_model_cases_model_id", "model_cases", ["model_id"], unique=False)
+    op.create_table(
+        "revisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("action", sa.String(16), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("separated", sa.Boolean(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=True),
+        sa.Column("grade", sa.String(16), nullable=True),
+        sa.Column("feedback", sa.Text(), nullable=False),
+        sa.Column("overruled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name="fk_revisions_case_id"),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_revisions_model_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_revisions"),
+        sa.UniqueConstraint("case_id", "number", name="uq_revisions_case_id"),
+    )
+    op.create_table(
+        "tooth_grades",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("revision_id", sa.Integer(), nullable=False),
+        sa.Column("code", sa.Integer(), nullable=True),
+        sa.Column("grade", sa.String(16), nullable=False),
+        sa.Column("singly", sa.Boolean(), nullable=False),
+        sa.Column("feedback", sa.Text(), nullable=False),
+        sa.Column("position", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["revision_id"], ["revisions.id"], name="fk_tooth_grades_revision_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_tooth_grades"),
+    )
+    op.create_index("ix_tooth_grades_revision_id", "tooth_grades", ["revision_id"], unique=False)

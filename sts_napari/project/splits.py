@@ -1,0 +1,67 @@
+"""Which patients teach and which ones check. Each is assigned once and for good."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from sts_napari.kinds import Kind
+from sts_napari.progress import counted
+from sts_napari.project.schema import Case, Patient
+from sts_napari.project.terms import Split
+
+LEAST_CHECK_CASES = 3
+LEAST_TRAINING_CASES = 2
+CHECK_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """The accepted cases of one kind."""
+
+    kind: Kind
+    training: int
+    check: int
+
+    @property
+    def missing(self) -> int:
+        lacking = LEAST_TRAINING_CASES - self.training, LEAST_CHECK_CASES - self.check
+        return sum(max(count, 0) for count in lacking)
+
+    @property
+    def words(self) -> str:
+        have = f"{self.training} to learn from and {self.check} to check on"
+        if not self.missing:
+            return f"Accepted {self.kind.words} cases: {have}."
+        more = counted(self.missing, f"more {self.kind.words} case")
+        need = f"{LEAST_TRAINING_CASES} and {LEAST_CHECK_CASES}"
+        return f"Accept {more} before retraining: there are {have}, and it needs {need}."
+
+
+def is_labelled() -> ColumnElement[bool]:
+    return Case.accepted.is_not(None) & ~Case.set_aside
+
+
+def readiness(db: Session, kind: Kind) -> Readiness:
+    query = select(Patient.split, func.count()).join(Case).where(Case.kind == kind, is_labelled())
+    counts = {split: count for split, count in db.execute(query.group_by(Patient.split))}
+    return Readiness(kind, counts.get(Split.TRAINING, 0), counts.get(Split.CHECK, 0))
+
+
+def assign_on_acceptance(db: Session, case: Case) -> None:
+    """Alternate until there is enough to judge a model; from then on one in five checks."""
+    if case.patient.split is None:
+        have = readiness(db, case.kind)
+        if have.check < LEAST_CHECK_CASES:
+            checks = have.training >= min(have.check + 1, LEAST_TRAINING_CASES)
+        else:
+            checks = (have.check + 1) * CHECK_EVERY <= have.training + have.check + 1
+        case.patient.split = Split.CHECK if checks else Split.TRAINING
+
+
+def assign_pool(db: Session, kind: Kind) -> None:
+    """Before unlabelled scans teach, hold one patient in five back as future check cases."""
+    query = select(Patient).join(Case).where(Case.kind == kind, Patient.split.is_(None))
+    # Keys are hashes, so their order has nothing to do with names or dates.
+    for index, patient in enumerate(db.scalars(query.order_by(Patient.key)).unique(), 1):
+        patient.split = Split.TRAINING if index % CHECK_EVERY else Split.CHECK

@@ -1,0 +1,100 @@
+"""Which cases take part in a round of retraining, and reading them for it."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select
+
+from sts_napari.errors import UnreadableError, UserError
+from sts_napari.kinds import Kind
+from sts_napari.learning.recipe import Grid
+from sts_napari.learning.samples import Sample, labelled_sample, unlabelled_sample
+from sts_napari.progress import Outcome
+from sts_napari.project.masks import Work, revision_work
+from sts_napari.project.project import Project, case_of
+from sts_napari.project.schema import Case, Patient
+from sts_napari.project.sources import load_scan
+from sts_napari.project.splits import assign_pool, readiness
+from sts_napari.project.terms import Split
+from sts_napari.scans import Scan
+from sts_napari.teeth.values import Label
+
+
+@dataclass
+class Cases:
+    """Who takes part, as the project stood when the round began."""
+
+    training: list[Case]
+    unlabelled: list[Case]
+    check: list[Case]
+
+
+def choose_cases(project: Project, kind: Kind) -> Cases:
+    """A check patient's scans never teach, with or without a label."""
+    with project.writing() as db:
+        ready = readiness(db, kind)
+        if ready.missing:
+            raise UserError(ready.words)
+        assign_pool(db, kind)
+        cases = Cases([], [], [])
+        query = select(Case, Patient.split).join(Patient).where(Case.kind == kind, ~Case.set_aside)
+        for case, split in db.execute(query.order_by(Case.id)):
+            if split is Split.TRAINING:
+                (cases.training if case.accepted else cases.unlabelled).append(case)
+            elif case.accepted:
+                cases.check.append(case)
+    return cases
+
+
+def with_labels(
+    project: Project, cases: list[Case], outcome: Outcome
+) -> Iterator[tuple[Case, Scan, Work]]:
+    for case in cases:
+        try:
+            scan = load_scan(project, case)
+        except UnreadableError as error:
+            outcome.problems.append(f"case {case.id}: {error}")
+            continue
+        with project.reading() as db:
+            revision = case_of(db, case.id).revision(case.accepted or 0)
+        yield case, scan, revision_work(project, revision)
+
+
+@dataclass
+class SampleReader:
+    """Prepares scans for the trainer and keeps them on disk."""
+
+    project: Project
+    grid: Grid
+    scratch: Path
+    outcome: Outcome
+    tell: Callable[[str], None]
+
+    def labelled(self, cases: list[Case]) -> dict[Case, Sample]:
+        samples = {}
+        for case, scan, work in with_labels(self.project, cases, self.outcome):
+            self.tell(f"Reading accepted case {len(samples) + 1} of {len(cases)}")
+            label = Label(work.mask, work.separated)
+            sample = labelled_sample(scan.array, scan.geometry.spacing, label, self.grid)
+            samples[case] = sample.on_disk(self.scratch / str(case.id))
+        if not samples:
+            raise UserError("\n".join(["No accepted case can be read.", *self.outcome.problems]))
+        return samples
+
+    def unlabelled(self, cases: list[Case], seconds: float) -> dict[Case, Sample]:
+        """As many as there is time for, another draw each round."""
+        samples: dict[Case, Sample] = {}
+        deadline = time.monotonic() + seconds
+        for case in random.sample(cases, len(cases)):
+            if samples and time.monotonic() > deadline:
+                break
+            self.tell(f"Reading unlabelled case {len(samples) + 1}")
+            with suppress(UnreadableError):  # the worklist tells of it; the pool can do without
+                scan = load_scan(self.project, case)
+                sample = unlabelled_sample(scan.array, scan.geometry.spacing, self.grid)
+                samples[case] = sample.on_disk(self.scratch / str(case.id))
+        return samples

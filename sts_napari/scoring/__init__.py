@@ -1,0 +1,1 @@
+"""How close a mask is to the truth."""

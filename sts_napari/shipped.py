@@ -1,0 +1,28 @@
+"""Where the shipped models are."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from sts_napari.kinds import Kind
+
+# The shipped models that have never seen a real scan.
+SIMULATED = {Kind.CBCT}
+
+
+def models_folder() -> Path:
+    """`models/` of the checkout in an editable install, else the wheel's copy of it."""
+    root = Path(__file__).resolve().parent.parent
+    if (root / "napari.yaml").is_file():
+        return root / "models"
+    spec = find_spec("sts_napari_data")
+    if spec is None or not spec.submodule_search_locations:
+        raise FileNotFoundError("sts-napari is installed without its models")
+    return Path(next(iter(spec.submodule_search_locations))) / "models"
+
+
+def shipped_weights(kind: Kind) -> Path:
+    return models_folder() / kind / "weights.safetensors"
+
+
+def shipped_recipe(kind: Kind) -> Path:
+    return models_folder() / kind / "recipe.toml"

@@ -1,0 +1,50 @@
+"""Splitting a region into single teeth by growing each from its core."""
+
+import numpy as np
+from scipy import ndimage
+from skimage.segmentation import watershed
+
+from sts_napari.arrays import Array, Mask, bounding_box
+from sts_napari.teeth.codes import UNNUMBERED
+
+
+def cores_of(mask: Mask, seam: int) -> Array:
+    """Each tooth without its rim and without what lies within `seam` pixels of a neighbour."""
+    cores = np.zeros(mask.shape, bool)
+    box = bounding_box(mask, margin=1)
+    teeth = mask[box]
+    if teeth.size:
+        size = 2 * seam + 1
+        highest = ndimage.maximum_filter(teeth, size)
+        lowest = ndimage.minimum_filter(np.where(teeth > 0, teeth, np.uint8(255)), size)
+        cores[box] = (highest == lowest) & ndimage.binary_erosion(teeth > 0, border_value=1)
+    return cores
+
+
+def grow_teeth(region: Array, coreness: Array, smallest_core: int) -> Mask:
+    """Give each pixel of `region` to the tooth whose core (`coreness` over 0.5) reaches it first.
+
+    Parts of the region that hold no core of `smallest_core` pixels are stray islands and go.
+    """
+    teeth = np.zeros(region.shape, np.uint8)
+    box = bounding_box(region)
+    if region[box].size:
+        seeds, _ = ndimage.label((coreness[box] > 0.5) & region[box])
+        seeds[(np.bincount(seeds.ravel()) < smallest_core)[seeds]] = 0
+        teeth[box] = as_unnumbered(watershed(-coreness[box], seeds, mask=region[box]))
+    return teeth
+
+
+def as_unnumbered(pieces: Array) -> Mask:
+    """Turn pieces labelled 1..n into unnumbered teeth, counted from the image's left.
+
+    No pixel is dropped: when the codes run out, the smallest pieces share the last one.
+    """
+    boxes = ndimage.find_objects(pieces)
+    found = [(label, box) for label, box in enumerate(boxes, 1) if box is not None]
+    found.sort(key=lambda piece: -np.count_nonzero(pieces[piece[1]] == piece[0]))
+    largest = sorted(found[: len(UNNUMBERED) - 1], key=lambda p: p[1][-1].start + p[1][-1].stop)
+    codes = np.full(len(boxes) + 1, UNNUMBERED[-1], np.uint8)
+    codes[0] = 0
+    codes[[label for label, _ in largest]] = UNNUMBERED[: len(largest)]
+    return codes[pieces]
