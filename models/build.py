@@ -1,4 +1,4 @@
-"""Train a shipped model from its recipe: python models/build.py pxi|cbct
+"""Train a shipped model from its recipe: python models/build.py pxi|cbct|numbering|clicks
 
 STS_NAPARI_DATA names the folder of public data. A stopped run goes on from its checkpoint in
 models/build/, where the finished stages are kept too; empty that folder to start afresh.
@@ -8,73 +8,118 @@ import argparse
 import os
 import shutil
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+import tomllib
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import cbct_data
+import click_data
+import numbering_data
 import pxi_data
 import torch
 
-from sts_napari.kinds import Kind
-from sts_napari.learning.model import Model, load_model, new_model, save_model
-from sts_napari.learning.recipe import Schedule, read_recipe
-from sts_napari.learning.samples import Sample
+from sts_napari.learning.click_lesson import ClickLesson
+from sts_napari.learning.clicks import CLICK_CHANNELS
+from sts_napari.learning.device import best_device
+from sts_napari.learning.model import load_model, new_model
+from sts_napari.learning.numbering import NumberingNetwork
+from sts_napari.learning.recipe import read_recipe
+from sts_napari.learning.strategies import segmentation_trainer
 from sts_napari.learning.trainer import Trainer
+from sts_napari.learning.weights import save_weights
 from sts_napari.shipped import shipped_recipe, shipped_weights
 
 WORK = Path(__file__).parent / "build"
 
 
-def build_pxi(data: Path) -> None:
-    """First on one device, which gives the model for the unseen-device figures; then on all."""
-    recipe = read_recipe(shipped_recipe(Kind.PXI))
-    start = new_model(recipe)
-    pxi_data.start_from_imagenet(start)
+def one_device(data: Path) -> Path:
+    """The panoramic model's first stage. The figures for unseen devices are measured with it."""
+    recipe = read_recipe(shipped_recipe("pxi"))
+
+    def trainer() -> Trainer[Any]:
+        start = new_model(recipe)
+        pxi_data.start_from_imagenet(start)
+        samples = list(pxi_data.samples(data, recipe.grid, one_device=True))
+        return segmentation_trainer(start, recipe.training, samples)
+
+    return stage("pxi-one-device", trainer, recipe.training.steps, asdict(recipe))
+
+
+def pxi(data: Path) -> Path:
+    recipe, start = read_recipe(shipped_recipe("pxi")), load_model(one_device(data))
     first = recipe.training
-    one = stage(
-        "pxi-one-device", start, first, pxi_data.samples(data, recipe.grid, one_device=True)
-    )
     second = replace(first, steps=first.steps // 2, learning_rate=first.learning_rate / 2)
     samples = pxi_data.samples(data, recipe.grid, one_device=False)
-    shutil.copyfile(stage("pxi", load_model(one), second, samples), shipped_weights(Kind.PXI))
+    return stage(
+        "pxi",
+        lambda: segmentation_trainer(start, second, list(samples)),
+        second.steps,
+        asdict(recipe),
+    )
 
 
-def build_cbct(data: Path) -> None:
-    import cbct_data
+def cbct(data: Path) -> Path:
+    recipe = read_recipe(shipped_recipe("cbct"))
+    start, samples, schedule = (
+        new_model(recipe),
+        cbct_data.samples(data, recipe.grid),
+        recipe.training,
+    )
+    return stage(
+        "cbct",
+        lambda: segmentation_trainer(start, schedule, list(samples)),
+        schedule.steps,
+        asdict(recipe),
+    )
 
-    recipe = read_recipe(shipped_recipe(Kind.CBCT))
-    samples = cbct_data.samples(data, recipe.grid)
-    built = stage("cbct", new_model(recipe), recipe.training, samples)
-    shutil.copyfile(built, shipped_weights(Kind.CBCT))
+
+def numbering(data: Path) -> Path:
+    recipe = tomllib.loads(shipped_recipe("numbering").read_text())
+    network, schedule = NumberingNetwork(**recipe["network"]), recipe["training"]
+    lesson = partial(numbering_data.lesson, numbering_data.dentitions(data), schedule["batch"])
+    trainer = partial(Trainer, network, lesson, schedule["learning_rate"], best_device(2))
+    return stage("numbering", trainer, schedule["steps"], recipe)
 
 
-def stage(name: str, start: Model, schedule: Schedule, samples: Iterable[Sample]) -> Path:
+def clicks(data: Path) -> Path:
+    recipe = read_recipe(shipped_recipe("clicks"))
+    start = new_model(recipe, CLICK_CHANNELS)
+    click_data.start_from(start, load_model(one_device(data)))
+    lesson = ClickLesson(recipe, list(click_data.examples(data, recipe.grid)))
+    trainer = partial(Trainer, start.network, lesson, recipe.training.learning_rate, best_device(2))
+    return stage("clicks", trainer, recipe.training.steps, asdict(recipe))
+
+
+def stage(name: str, make: Callable[[], Trainer[Any]], steps: int, recipe: dict[str, Any]) -> Path:
     """Train unless that is already done. The last step's weights are kept: none is picked."""
     output, checkpoint = WORK / f"{name}.safetensors", WORK / f"{name}.checkpoint"
     if output.exists():
         return output
-    trainer = Trainer(start, schedule, list(samples))
+    trainer = make()
     if checkpoint.exists():
         trainer.load_checkpoint(checkpoint)
     began, losses = time.monotonic(), []
-    for tick in trainer.run():
+    for tick in trainer.run_steps(steps):
         losses.append(tick.loss)
         if tick.step % 100 == 0:
             minutes, mean = (time.monotonic() - began) / 60, sum(losses) / len(losses)
             print(f"{name}  step {tick.step}  loss {mean:.4f}  {minutes:.1f} min", flush=True)
             losses.clear()
             trainer.save_checkpoint(checkpoint)
-    save_model(trainer.model, output)
+    save_weights(trainer.teacher, recipe, output)
     checkpoint.unlink(missing_ok=True)
     return output
 
 
 if __name__ == "__main__":
-    builders = {"pxi": build_pxi, "cbct": build_cbct}
+    builders = {builder.__name__: builder for builder in (pxi, cbct, numbering, clicks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=builders)
-    builder = builders[parser.parse_args().model]
+    model = parser.parse_args().model
     if "STS_NAPARI_DATA" not in os.environ:
         parser.error("set STS_NAPARI_DATA to the folder of public data (see docs/models.md)")
     torch.manual_seed(0)
-    builder(Path(os.environ["STS_NAPARI_DATA"]))
+    shutil.copyfile(builders[model](Path(os.environ["STS_NAPARI_DATA"])), shipped_weights(model))

@@ -1,5 +1,6 @@
 """Array types and the one geometric helper that every layer needs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,3 +22,16 @@ def bounding_box(array: Array, margin: int = 0) -> Box:
             return (slice(0, 0),) * array.ndim
         box.append(slice(max(int(filled[0]) - margin, 0), min(int(filled[-1]) + 1 + margin, size)))
     return tuple(box)
+
+
+def within(outer: Box, inner: Box) -> Box:
+    """A box that was found inside `outer`, in the coordinates of the whole."""
+    pairs = zip(outer, inner, strict=True)
+    return tuple(slice(out.start + side.start, out.start + side.stop) for out, side in pairs)
+
+
+def box_around(point: Sequence[float], reach: Sequence[float] | Array, shape: Sequence[int]) -> Box:
+    """The part of an array within `reach` of `point` along each axis."""
+    low = np.clip(np.floor(np.subtract(point, reach)), 0, shape).astype(int).tolist()
+    high = np.clip(np.ceil(np.add(point, reach)) + 1, 0, shape).astype(int).tolist()
+    return tuple(map(slice, low, high))

@@ -20,9 +20,10 @@ def models_folder() -> Path:
     return Path(next(iter(spec.submodule_search_locations))) / "models"
 
 
-def shipped_weights(kind: Kind) -> Path:
-    return models_folder() / kind / "weights.safetensors"
+def shipped_weights(name: str) -> Path:
+    """`name` is a kind of scan, "numbering" or "clicks"."""
+    return models_folder() / name / "weights.safetensors"
 
 
-def shipped_recipe(kind: Kind) -> Path:
-    return models_folder() / kind / "recipe.toml"
+def shipped_recipe(name: str) -> Path:
+    return models_folder() / name / "recipe.toml"

@@ -30,6 +30,11 @@ def run(order: Message, channel: Channel) -> Outcome:
             from sts_napari.jobs.drafter import Drafter
 
             Drafter(project, channel).serve()
+        case "click":
+            from sts_napari.jobs.clicker import serve_clicks
+
+            serve_clicks(project, channel)
+            return Outcome()
         case "import":
             from sts_napari.project.importing import import_scans
 
@@ -50,7 +55,9 @@ def run(order: Message, channel: Channel) -> Outcome:
 
 
 def _give_way(job: str) -> None:
-    """The window goes first, then the draft that the dentist waits for, then training."""
+    """The window and its clicks go first, then the draft that the dentist waits for, then training."""
+    if job == "click":
+        return
     if sys.platform == "win32":
         lowest, low = psutil.IDLE_PRIORITY_CLASS, psutil.BELOW_NORMAL_PRIORITY_CLASS
         psutil.Process().nice(lowest if job == "train" else low)

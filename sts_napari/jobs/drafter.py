@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sts_napari.errors import UserError
-from sts_napari.jobs.channel import Channel
+from sts_napari.jobs.channel import Channel, Message
 from sts_napari.project.drafting import draft_case, undrafted
 from sts_napari.project.project import Project
 
@@ -38,7 +38,7 @@ class Drafter:
             message = inbox.get()
         first = message.get("first", [])
         self.failed -= set(first[:1])  # opening a case tries it again
-        stale = [case for case in undrafted(self.project, first) if case not in self.failed]
+        stale = [case for case in undrafted(self.project, first[:1]) if case not in self.failed]
         ahead = [case for case in first if case in stale]
         self.urgent = [case for case in first[:1] if case in stale]
         self.waiting = list(dict.fromkeys(ahead + stale if message.get("rest") else ahead))
@@ -50,13 +50,12 @@ class Drafter:
             if case_id not in self.waiting or self.urgent not in ([], [case_id]):
                 raise _OvertakenError
 
-        self.channel.send(started=case_id)
         try:
             draft_case(self.project, case_id, on_window)
-            result = {"drafted": case_id}
+            result: Message = {"drafted": case_id}
         except (UserError, OSError) as error:
             self.failed.add(case_id)
-            result = {"undraftable": case_id, "cause": str(error)}  # type: ignore[dict-item]
+            result = {"undraftable": case_id, "cause": str(error)}
         self.waiting = [case for case in self.waiting if case != case_id]
         self.urgent = [case for case in self.urgent if case != case_id]
         self.channel.send(**result, waiting=len(self.waiting))

@@ -1,10 +1,13 @@
 """Choosing the processor and the precision."""
 
 import os
+from typing import TypeVar
 
 import torch
 
 from sts_napari.learning.network import ResidualUNet
+
+Net = TypeVar("Net", bound=torch.nn.Module)
 
 
 def best_device(dims: int) -> torch.device:
@@ -18,8 +21,11 @@ def best_device(dims: int) -> torch.device:
     return torch.device("cpu")
 
 
-def place(network: ResidualUNet, device: torch.device) -> ResidualUNet:
-    layout = torch.contiguous_format if device.type == "mps" else network.layout
+def place(network: Net, device: torch.device) -> Net:
+    """Move a network, in the memory layout that its convolutions are fastest in."""
+    layout = torch.contiguous_format
+    if isinstance(network, ResidualUNet) and device.type != "mps":
+        layout = network.layout
     network.to(device=device, memory_format=layout)  # type: ignore[call-overload]
     return network
 

@@ -2,31 +2,35 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
+import numpy as np
 import torch
-from monai.inferers.utils import sliding_window_inference
-from torch import Tensor
-from torch.nn import functional
 
 from sts_napari.arrays import Array, Mask
-from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.grid import to_source, to_working
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import CORE, TOOTH
+from sts_napari.learning.numbering import NumberingNetwork, load_numbering, number_teeth
+from sts_napari.learning.windows import predict
+from sts_napari.shipped import shipped_weights
+from sts_napari.teeth.codes import UNNUMBERED
+from sts_napari.teeth.doubts import NUMBER, OUTLINE
+from sts_napari.teeth.outlines import outlines_of
 from sts_napari.teeth.split import grow_teeth
 
-# The longest side that goes through the network at once, which bounds its memory.
-WINDOW = {2: 2048, 3: 224}
-OVERLAP = 0.12
 # Teeth are grown over all that is at least this likely, a little past their outline.
 REACH = 0.15
+# A large scan's background is a sum of doubts below this, which mean nothing.
+FAINT = 0.02
 
 
 @dataclass(frozen=True)
 class Draft:
     mask: Mask  # on the scan's grid
-    doubt_map: Mask  # on the working grid; 255 where tooth and background are equally likely
     doubt: float  # the share of the outline that the model expects to have wrong (1 - Dice)
+    doubt_map: Mask  # on the working grid; 255 where tooth and background are equally likely
+    tooth_doubts: dict[str, Array]  # see `teeth.doubts`
 
 
 def draft(
@@ -35,50 +39,46 @@ def draft(
     spacing: Sequence[float],
     on_window: Callable[[], None] = lambda: None,
 ) -> Draft:
-    """Outline the teeth of a scan in the standard orientation.
+    """Outline the teeth of a scan in the standard orientation, and number a panoramic's.
 
     `on_window` is called before each pass of the network; it may raise to give up.
     """
     grid = model.recipe.grid
     chances = predict(model, to_working(array, spacing, grid), on_window)
-    tooth = chances[TOOTH]
-    owners = grow_teeth((tooth > REACH).numpy(), chances[CORE].numpy(), grid.smallest_core)
-    wrong = torch.minimum(tooth, 1 - tooth)
-    # A large scan's background is a sum of many tiny doubts that mean nothing.
-    wrong[wrong < 0.02] = 0
-    expected = float(wrong.sum())
-    size = 2 * float((tooth > 0.5).sum()) + expected + 10 * grid.smallest_core
-    doubt_map = wrong.mul_(510).round_().byte().numpy()
-    return Draft(to_source(owners, tooth, array.shape), doubt_map, expected / size)
+    tooth = chances[TOOTH].numpy()
+    owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
+    number_doubt = np.zeros(256, np.float32)
+    if array.ndim == 2:
+        owners, number_doubt = _numbered(owners, tooth > 0.5)
+
+    wrong = np.minimum(tooth, 1 - tooth)
+    near = wrong > FAINT
+    expected = np.bincount(owners[near], wrong[near], 256)
+    sizes = 2 * np.bincount(owners[tooth > 0.5], minlength=256) + expected
+    # The last term keeps one speck in a toothless jaw from making it the most doubted case.
+    doubt = float(expected.sum() / (sizes.sum() + 10 * grid.smallest_core))
+    outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32)
+    outline_doubt[0] = 0
+    return Draft(
+        to_source(owners, torch.from_numpy(tooth), array.shape),
+        doubt,
+        (wrong * near * 510).astype(np.uint8),
+        {OUTLINE: outline_doubt, NUMBER: number_doubt},
+    )
 
 
-@torch.no_grad()
-def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda: None) -> Tensor:
-    """Probabilities (channel, *size) for a normalised image on the working grid."""
-    device = best_device(image.ndim)
-    network = place(model.network, device).eval()
-    stride = model.recipe.network.stride
-    padding = [pad for side in reversed(image.shape) for pad in (0, -side % stride)]
-    padded = functional.pad(image[None, None], padding, value=-1.0)
-
-    def run(window: Tensor) -> Tensor:
-        on_window()
-        with autocast(device):
-            logits: Tensor = network(window.to(device))
-        return logits.sigmoid_().cpu()
-
-    window = [_window_side(side, WINDOW[image.ndim], stride) for side in padded.shape[2:]]
-    if window == list(padded.shape[2:]):
-        chances = run(padded)
-    else:
-        blended = sliding_window_inference(padded, window, 1, run, OVERLAP, "gaussian")
-        chances = torch.as_tensor(blended)
-    return chances[0, :, *(slice(side) for side in image.shape)]
+@cache
+def _numbering() -> NumberingNetwork:
+    return load_numbering(shipped_weights("numbering"))
 
 
-def _window_side(side: int, longest: int, stride: int) -> int:
-    """The shortest window that covers `side` in as few steps as the longest one would."""
-    count = 1
-    while (needed := side / (count - (count - 1) * OVERLAP)) > longest:
-        count += 1
-    return -int(-needed // stride) * stride
+def _numbered(owners: Mask, inside: Array) -> tuple[Mask, Array]:
+    """The same teeth under their FDI codes, and the doubt of each code."""
+    outlines = outlines_of(owners * inside)
+    codes, doubts, spare = np.zeros(256, np.uint8), np.zeros(256, np.float32), iter(UNNUMBERED)
+    for old, number in zip(
+        outlines, number_teeth(_numbering(), [*outlines.values()], owners.shape), strict=True
+    ):
+        codes[old] = code = number.code or next(spare)
+        doubts[code] = max(1 - number.chance, number.several) if number.code else 1
+    return codes[owners], doubts

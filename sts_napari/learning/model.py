@@ -1,16 +1,17 @@
-"""A model: a network with the recipe that it was made by, and its one-file form."""
+"""A model: a U-Net with the recipe that it was made by."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from sts_napari.errors import UserError
-from sts_napari.files import atomic_write
-from sts_napari.learning.network import ResidualUNet
+from torch import Tensor
+
+from sts_napari.learning.network import CHANNELS, ResidualUNet
 from sts_napari.learning.recipe import Recipe, parse_recipe
+from sts_napari.learning.weights import load_weights, save_weights
 
-FORMAT = 1
-KEY = "sts_napari"
+# Input and output channels.
+SEGMENTS = 1, CHANNELS
 
 
 @dataclass(frozen=True)
@@ -19,37 +20,19 @@ class Model:
     network: ResidualUNet
 
 
-def new_model(recipe: Recipe) -> Model:
-    return Model(recipe, ResidualUNet(recipe.kind.dims, recipe.network))
+def new_model(recipe: Recipe, channels: tuple[int, int] = SEGMENTS) -> Model:
+    return Model(recipe, ResidualUNet(recipe.kind.dims, recipe.network, *channels))
 
 
 def save_model(model: Model, path: Path) -> None:
-    """Write safetensors, with the kernels in half precision and the recipe in the header."""
-    from safetensors.torch import save  # late: training itself must not need it
-
-    tensors = {
-        name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous()
-        for name, tensor in model.network.state_dict().items()
-    }
-    header = json.dumps({"format": FORMAT, "recipe": asdict(model.recipe)})
-    with atomic_write(path) as file:
-        file.write(save(tensors, {KEY: header}))
+    save_weights(model.network, asdict(model.recipe), path)
 
 
-def load_model(path: Path) -> Model:
-    from safetensors import SafetensorError, safe_open
-
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})[KEY])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["format"] > FORMAT:
-            raise UserError(f"{path} needs a newer sts-napari.")
-        model = new_model(parse_recipe(header["recipe"]))
+def load_model(path: Path, channels: tuple[int, int] = SEGMENTS) -> Model:
+    def build(recipe: dict[str, Any], tensors: dict[str, Tensor]) -> Model:
+        model = new_model(parse_recipe(recipe), channels)
         model.network.load_state_dict(tensors)
-    except FileNotFoundError as error:
-        raise UserError(f"There is no model at {path}.") from error
-    except (SafetensorError, OSError, KeyError, ValueError, RuntimeError) as error:
-        raise UserError(f"{path} is not an sts-napari model, or it is damaged.") from error
-    model.network.eval()
-    return model
+        model.network.eval()
+        return model
+
+    return load_weights(path, build)

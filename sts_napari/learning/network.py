@@ -22,13 +22,15 @@ class ResidualUNet(nn.Module):
     goes down at once, and the head predicts each block of full-resolution pixels as channels.
     """
 
-    def __init__(self, dims: int, shape: Network) -> None:
+    def __init__(self, dims: int, shape: Network, inputs: int, outputs: int) -> None:
         super().__init__()
         self.dims = dims
         conv, norm = Conv[Conv.CONV, dims], Norm[Norm.BATCH, dims]
         first = shape.widths[0]
         self.stem = nn.Sequential(
-            conv(1, first, shape.stem, 2, shape.stem // 2, bias=False), norm(first), nn.ReLU(True)
+            conv(inputs, first, shape.stem, 2, shape.stem // 2, bias=False),
+            norm(first),
+            nn.ReLU(True),
         )
         self.levels = nn.ModuleList()
         before = first
@@ -44,9 +46,9 @@ class ResidualUNet(nn.Module):
             self.levels.append(level)
             before = width
 
-        def unit(inputs: int, outputs: int, size: int) -> nn.Module:
+        def unit(wide: int, narrow: int, size: int) -> nn.Module:
             return Convolution(
-                dims, inputs, outputs, kernel_size=size, norm="batch", act="relu", bias=False
+                dims, wide, narrow, kernel_size=size, norm="batch", act="relu", bias=False
             )
 
         self.narrow, self.skip, self.merge = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
@@ -55,11 +57,11 @@ class ResidualUNet(nn.Module):
             self.skip.append(unit(skipped, width, 1) if skipped != width else nn.Identity())
             self.merge.append(ResNetBlock(width, width, dims))
             before = width
-        self.head = conv(before, CHANNELS * 2**dims, 3, padding=1)
+        self.head = conv(before, outputs * 2**dims, 3, padding=1)
         nn.init.constant_(self.head.bias, -2.0)  # most pixels are background
 
     def forward(self, image: Tensor) -> Tensor:
-        """Logits (batch, `CHANNELS`, *size) for normalised images (batch, 1, *size)."""
+        """Logits (batch, outputs, *size) for normalised images (batch, inputs, *size)."""
         features = [self.stem(image.contiguous(memory_format=self.layout))]
         for level in self.levels:
             features.append(level(features[-1]))

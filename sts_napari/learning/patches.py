@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from sts_napari.arrays import Array
 from sts_napari.learning.appearance import smooth_noise
 from sts_napari.learning.network import CHANNELS, CORE
 from sts_napari.learning.recipe import Augment
@@ -35,7 +36,9 @@ def draw_batch(
 ) -> Batch:
     weights = np.array([sample.weight for sample in samples])
     chosen = [samples[i] for i in rng.choice(len(samples), count, p=weights / weights.sum())]
-    cut = torch.stack([_cut(sample, patch, augment, rng) for sample in chosen])
+    cut = torch.stack(
+        [cut_patch(one, _centre(one, patch, rng), patch, augment, rng) for one in chosen]
+    )
     image, target, unsure = cut.split([1, CHANNELS, 1], dim=1)
     known = (1 - unsure).repeat_interleave(CHANNELS, dim=1)
     for row, sample in enumerate(chosen):
@@ -43,19 +46,26 @@ def draw_batch(
     return Batch(image, target, known)
 
 
-def _cut(
-    sample: Sample, patch: tuple[int, ...], augment: Augment, rng: np.random.Generator
-) -> Tensor:
-    """One patch as (planes, *patch): the image, then the planes of the target."""
-    image = opened(sample.image)
-    size, dims = np.array(image.shape), len(patch)
+def _centre(sample: Sample, patch: tuple[int, ...], rng: np.random.Generator) -> Array:
+    size = np.array(opened(sample.image).shape)
     centre = rng.uniform(0, size)
     if len(sample.landmarks) and rng.random() < ON_TEETH:
         centre = rng.choice(sample.landmarks) + rng.normal(0, np.array(patch) / 6)
     reach = np.minimum(np.array(patch) * 0.35, size / 2)
-    points = (
-        _offsets(patch, augment, rng) + torch.from_numpy(centre.clip(reach, size - reach)).float()
-    )
+    return np.asarray(centre.clip(reach, size - reach))
+
+
+def cut_patch(
+    sample: Sample,
+    centre: Array,
+    patch: tuple[int, ...],
+    augment: Augment,
+    rng: np.random.Generator,
+) -> Tensor:
+    """One patch as (planes, *patch): the image, then the planes of the target."""
+    image = opened(sample.image)
+    size, dims = np.array(image.shape), len(patch)
+    points = _offsets(patch, augment, rng) + torch.from_numpy(centre).float()
 
     # Only the box under the patch is read, because the sample may be mapped from disk.
     flat = points.reshape(-1, dims).T.contiguous()

@@ -1,41 +1,64 @@
-"""Ways to turn one step's patches into a loss. A recipe names one."""
+"""Ways to teach a segmentation network from labelled and unlabelled scans. A recipe names one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from sts_napari.errors import UserError
+from sts_napari.learning.appearance import restyle
+from sts_napari.learning.device import best_device
 from sts_napari.learning.losses import segmentation_loss
-from sts_napari.learning.patches import Batch
+from sts_napari.learning.model import Model
+from sts_napari.learning.network import ResidualUNet
+from sts_napari.learning.patches import Batch, draw_batch
+from sts_napari.learning.recipe import Augment, Schedule
+from sts_napari.learning.samples import Sample
+from sts_napari.learning.trainer import Step, Trainer
 
 SURE = 0.9  # a teacher's pixel teaches only when it is at least this sure, either way
 UNLABELLED_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
-class Step:
-    """The parts of one training step, on the training device."""
+class Material:
+    """The scans that a strategy draws its patches from."""
 
-    student: nn.Module
-    teacher: nn.Module  # the running average of the student
-    labelled: Callable[[], Batch]  # restyled patches with their targets
-    unlabelled: Callable[[], tuple[Tensor, Tensor]] | None  # patches as they are, and restyled
-    progress: float  # 0..1 through the run
+    schedule: Schedule
+    augment: Augment
+    labelled: Sequence[Sample]
+    unlabelled: Sequence[Sample]
+
+    def labelled_batch(self, step: Step) -> Batch:
+        batch = draw_batch(
+            self.labelled, self.schedule.batch, self.schedule.patch, self.augment, step.rng
+        )
+        return replace(batch, image=restyle(batch.image, self.augment.appearance, step.rng)).to(
+            step.device
+        )
+
+    def unlabelled_batch(self, step: Step) -> tuple[Tensor, Tensor]:
+        """The same patches as they are, and restyled."""
+        count, patch = self.schedule.unlabelled_batch, self.schedule.patch
+        plain = draw_batch(self.unlabelled, count, patch, self.augment, step.rng).image
+        return plain.to(step.device), restyle(plain, self.augment.appearance, step.rng).to(
+            step.device
+        )
 
 
-def supervised(step: Step) -> Tensor:
-    batch = step.labelled()
+def supervised(material: Material, step: Step) -> Tensor:
+    batch = material.labelled_batch(step)
     return segmentation_loss(step.student(batch.image), batch.target, batch.known)
 
 
-def mean_teacher(step: Step) -> Tensor:
+def mean_teacher(material: Material, step: Step) -> Tensor:
     """What the teacher is sure of in a plain patch, the student must find in a restyled one."""
-    if step.unlabelled is None:
-        return supervised(step)
-    batch = step.labelled()
-    plain, restyled = step.unlabelled()
+    if not (material.unlabelled and material.schedule.unlabelled_batch):
+        return supervised(material, step)
+    batch = material.labelled_batch(step)
+    plain, restyled = material.unlabelled_batch(step)
     with torch.no_grad():
         taught = step.teacher(plain).sigmoid()
     sure = (torch.maximum(taught, 1 - taught) > SURE).float()
@@ -50,7 +73,21 @@ def mean_teacher(step: Step) -> Tensor:
 STRATEGIES = {"supervised": supervised, "mean-teacher": mean_teacher}
 
 
-def strategy_named(name: str) -> Callable[[Step], Tensor]:
+def strategy_named(name: str) -> Callable[[Material, Step], Tensor]:
     if name not in STRATEGIES:
         raise UserError(f"In a recipe, strategy must be one of {', '.join(STRATEGIES)}.")
     return STRATEGIES[name]
+
+
+def segmentation_trainer(
+    start: Model,
+    schedule: Schedule,
+    labelled: Sequence[Sample],
+    unlabelled: Sequence[Sample] = (),
+    seed: int = 0,
+) -> Trainer[ResidualUNet]:
+    material = Material(schedule, start.recipe.augment, labelled, unlabelled)
+    lesson = partial(strategy_named(schedule.strategy), material)
+    return Trainer(
+        start.network, lesson, schedule.learning_rate, best_device(start.recipe.kind.dims), seed
+    )

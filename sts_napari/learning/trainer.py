@@ -1,28 +1,39 @@
-"""The one training loop."""
+"""The one training loop, for every network."""
 
 import copy
 import math
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sts_napari.errors import UserError
 from sts_napari.files import atomic_write
-from sts_napari.learning.appearance import restyle
-from sts_napari.learning.device import autocast, best_device, place
-from sts_napari.learning.model import Model
-from sts_napari.learning.patches import Batch, draw_batch
-from sts_napari.learning.recipe import Schedule
-from sts_napari.learning.samples import Sample
-from sts_napari.learning.strategies import Step, strategy_named
+from sts_napari.learning.device import Net, autocast, place
 
 WARM_UP = 0.04
 LONGEST_AVERAGE = 0.995
+CHECKPOINTED = ("student", "teacher", "optimizer")
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a lesson has to work with. Both networks run in the device's fastest precision."""
+
+    student: Callable[..., Tensor]
+    teacher: Callable[..., Tensor]  # the running average of the student
+    device: torch.device
+    rng: np.random.Generator
+    progress: float  # 0..1 through the run
+
+
+# Draws one step's examples and returns their loss.
+Lesson = Callable[[Step], Tensor]
 
 
 @dataclass(frozen=True)
@@ -32,81 +43,63 @@ class Tick:
     loss: float
 
 
-class Trainer:
-    """Trains a copy of a model. The result is the running average of the weights."""
+class Trainer(Generic[Net]):
+    """Trains a copy of a network. The result, `teacher`, is the running average of its weights."""
 
     def __init__(
         self,
-        start: Model,
-        schedule: Schedule,
-        labelled: Sequence[Sample],
-        unlabelled: Sequence[Sample] = (),
+        network: Net,
+        lesson: Lesson,
+        learning_rate: float,
+        device: torch.device,
         seed: int = 0,
     ) -> None:
-        self.recipe, self.schedule, self.seed = start.recipe, schedule, seed
-        self.labelled, self.unlabelled = labelled, unlabelled
-        self.strategy = strategy_named(schedule.strategy)
-        self.device = best_device(start.recipe.kind.dims)
-        self.student = place(copy.deepcopy(start.network), self.device).train()
+        self.lesson, self.learning_rate, self.device, self.seed = (
+            lesson,
+            learning_rate,
+            device,
+            seed,
+        )
+        self.student = place(copy.deepcopy(network), device).train()
         self.teacher = copy.deepcopy(self.student).eval()
         self.optimizer = torch.optim.AdamW(self.student.parameters(), weight_decay=0.02, fused=True)
         self.step = 0
 
-    @property
-    def model(self) -> Model:
-        return Model(self.recipe, self.teacher)
+    def run_steps(self, steps: int) -> Iterator[Tick]:
+        return self._run(lambda: self.step / steps)
 
-    def run(self, seconds: float | None = None) -> Iterator[Tick]:
-        """Train for `seconds`, or else for the schedule's steps, yielding after each step."""
+    def run_seconds(self, seconds: float) -> Iterator[Tick]:
         began = time.monotonic()
-        progress = self.step / self.schedule.steps if seconds is None else 0.0
-        while progress < 1:
-            loss = self._train_step(progress)
-            if seconds is None:
-                progress = self.step / self.schedule.steps
-            else:
-                progress = (time.monotonic() - began) / max(seconds, 1e-9)
-            yield Tick(self.step, min(progress, 1.0), loss)
+        return self._run(lambda: (time.monotonic() - began) / seconds if self.step else 0.0)
 
     def save_checkpoint(self, path: Path) -> None:
-        parts = {name: getattr(self, name).state_dict() for name in _CHECKPOINTED}
+        parts = {name: getattr(self, name).state_dict() for name in CHECKPOINTED}
         with atomic_write(path) as file:
             torch.save({"step": self.step, **parts}, file)
 
     def load_checkpoint(self, path: Path) -> None:
         state = torch.load(path, map_location=self.device, weights_only=True)
-        for name in _CHECKPOINTED:
+        for name in CHECKPOINTED:
             getattr(self, name).load_state_dict(state[name])
         self.step = state["step"]
 
+    def _run(self, progress: Callable[[], float]) -> Iterator[Tick]:
+        while (done := progress()) < 1:
+            loss = self._train_step(done)
+            yield Tick(self.step, min(progress(), 1.0), loss)
+
     def _train_step(self, progress: float) -> float:
-        # Seeded by the step, so that a resumed run sees the patches it would have seen.
-        rng = np.random.default_rng([self.seed, self.step])
-        schedule, augment = self.schedule, self.recipe.augment
-
-        def labelled() -> Batch:
-            with torch.autocast("cpu", enabled=False):
-                batch = draw_batch(self.labelled, schedule.batch, schedule.patch, augment, rng)
-                image = restyle(batch.image, augment.appearance, rng)
-            return replace(batch, image=image).to(self.device)
-
-        def unlabelled() -> tuple[Tensor, Tensor]:
-            count = schedule.unlabelled_batch
-            with torch.autocast("cpu", enabled=False):
-                plain = draw_batch(self.unlabelled, count, schedule.patch, augment, rng).image
-                restyled = restyle(plain, augment.appearance, rng)
-            return plain.to(self.device), restyled.to(self.device)
-
         rate = min(progress / WARM_UP + 0.05, 1) * (0.51 + 0.49 * math.cos(math.pi * progress))
-        self.optimizer.param_groups[0]["lr"] = schedule.learning_rate * rate
-        pool = unlabelled if self.unlabelled and schedule.unlabelled_batch else None
-        with autocast(self.device):
-            loss = self.strategy(Step(self.student, self.teacher, labelled, pool, progress))
+        self.optimizer.param_groups[0]["lr"] = self.learning_rate * rate
+        # Seeded by the step, so that a resumed run sees the examples it would have seen.
+        rng = np.random.default_rng([self.seed, self.step])
+        student, teacher = autocast(self.device)(self.student), autocast(self.device)(self.teacher)
+        loss = self.lesson(Step(student, teacher, self.device, rng, progress))
         if not math.isfinite(loss.item()):
             raise UserError("Training went unstable and was stopped. Try a lower learning_rate.")
         self.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self.student.parameters(), 2.0)
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.student.parameters(), 2.0)
         self.optimizer.step()
         self.step += 1
         self._average()
@@ -119,6 +112,3 @@ class Trainer:
         for name, value in self.teacher.state_dict().items():
             if value.is_floating_point():
                 value.lerp_(student[name], 1 - keep)
-
-
-_CHECKPOINTED = ("student", "teacher", "optimizer")

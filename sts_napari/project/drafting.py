@@ -41,7 +41,7 @@ def draft_case(
         old = project.mask_file("drafts", case_id, draft_key(case))
         case.draft_digest, case.draft_model_id, case.doubt = packed.digest, version.id, result.doubt
         new = project.mask_file("drafts", case_id, draft_key(case))
-        write_packed(new, packed, doubt_map=result.doubt_map)
+        write_packed(new, packed, doubt_map=result.doubt_map, **result.tooth_doubts)
     if old != new:
         old.unlink(missing_ok=True)
 

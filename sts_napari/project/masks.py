@@ -18,6 +18,8 @@ class Work:
     mask: Mask
     separated: bool = True  # False if it began as a binary mask, whose pieces are not teeth
     model_id: int | None = None
+    # The digest of the draft that it began as, which a newer draft may have replaced since.
+    began_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def stored_draft(project: Project, case: Case) -> StoredDraft | None:
     if case.draft_digest is None:
         return None
     packed, extras = read_packed(project.mask_file("drafts", case.id, draft_key(case)))
-    return StoredDraft(Work(packed.unpack(), True, case.draft_model_id), extras)
+    return StoredDraft(Work(packed.unpack(), True, case.draft_model_id, case.draft_digest), extras)
 
 
 def draft_key(case: Case) -> str:
@@ -98,14 +100,19 @@ def save_work(project: Project, case_id: int, work: Work) -> None:
     with project.writing() as db:
         case = case_of(db, case_id)
         check_fits(case, packed)
-        base = case.draft_digest if case.shown is None else case.revision(case.shown).digest
-        before, after = case.work_digest, None if packed.digest == base else packed.digest
+        revised = case.shown is not None and packed.digest == case.revision(case.shown).digest
+        same = revised or is_untouched_draft(case, work, packed.digest)
+        before, after = case.work_digest, None if same else packed.digest
         if after is not None and after != before:
             write_packed(project.mask_file("work", case_id, after), packed)
         case.work_digest = after
         case.work_separated, case.work_model_id = work.separated, work.model_id
     if before is not None and before != after:
         project.mask_file("work", case_id, before).unlink(missing_ok=True)
+
+
+def is_untouched_draft(case: Case, work: Work, digest: str) -> bool:
+    return case.shown is None and digest in (case.draft_digest, work.began_as)
 
 
 def save_review(project: Project, case_id: int, review: Review) -> None:

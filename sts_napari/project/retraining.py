@@ -13,8 +13,7 @@ from sts_napari.kinds import Kind
 from sts_napari.learning.inference import draft
 from sts_napari.learning.model import Model, load_model, new_model, save_model
 from sts_napari.learning.recipe import Recipe, Schedule
-from sts_napari.learning.strategies import strategy_named
-from sts_napari.learning.trainer import Trainer
+from sts_napari.learning.strategies import segmentation_trainer, strategy_named
 from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.project import Project
 from sts_napari.project.promotion import Verdict
@@ -57,11 +56,11 @@ def retrain(
             if schedule.unlabelled_batch
             else {}
         )
-        trainer = Trainer(
+        trainer = segmentation_trainer(
             start, schedule, [*labelled.values()], [*pool.values()], seed=random.getrandbits(32)
         )
         left = budget - (time.monotonic() - began) - checking
-        for tick in trainer.run(max(left, budget * LEARNING_SHARE)):
+        for tick in trainer.run_seconds(max(left, budget * LEARNING_SHARE)):
             tell(
                 f"Learning from {len(labelled)} accepted and {len(pool)} unlabelled cases",
                 tick.loss,
@@ -69,7 +68,7 @@ def retrain(
 
         # What is checked is the saved file, which is what will draft.
         weights = scratch / "trained.safetensors"
-        save_model(trainer.model, weights)
+        save_model(Model(start.recipe, trainer.teacher), weights)
         after = _check(project, load_model(weights), list(before), outcome, tell)
         verdict = Verdict(tuple(before[case] for case in after), tuple(after.values()))
         learned = [*labelled, *pool]

@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from sts_napari.arrays import Mask
 from sts_napari.project.terms import Grade
-from sts_napari.teeth.codes import tooth_name
+from sts_napari.teeth.notation import Notation
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,10 @@ class Remark:
     def missed(cls, position: tuple[int, ...] | None, feedback: str = "") -> "Remark":
         return cls(None, Grade.POOR, feedback, position)
 
-    @property
-    def words(self) -> str:
-        verdict = "a missed tooth" if self.code is None else f"{tooth_name(self.code)} {self.grade}"
+    def words(self, notation: Notation) -> str:
+        verdict = (
+            f"{notation.tooth(self.code)} is {self.grade}" if self.code else "a tooth is missed"
+        )
         return f"{verdict} ({self.feedback})" if self.feedback else verdict
 
 
@@ -41,6 +43,15 @@ class Review:
 
     def without(self, gone: Remark) -> "Review":
         return replace(self, remarks=tuple(remark for remark in self.remarks if remark != gone))
+
+    def following(self, mask: Mask) -> "Review":
+        """The same remarks after teeth were renumbered: each stays with the tooth at its place."""
+        moved = Review(self.feedback)
+        # Where two graded teeth were merged, the worse grade is added last and stays.
+        for remark in sorted(self.remarks, key=lambda remark: remark.grade.rank):
+            there = int(mask[remark.position]) if remark.code and remark.position else 0
+            moved = moved.adding(replace(remark, code=there) if there else remark)
+        return moved
 
     def to_json(self) -> dict[str, Any] | None:
         return asdict(self) if self != Review() else None

@@ -1,15 +1,18 @@
 """Masks as immutable files, named by their content."""
 
+import base64
 import hashlib
 import zipfile
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
-from sts_napari.arrays import Array, Mask, bounding_box
+from sts_napari.arrays import Array, Box, Mask, bounding_box
 from sts_napari.errors import UserError
 from sts_napari.files import atomic_write
 
@@ -35,9 +38,23 @@ class Packed:
 
     def unpack(self) -> Mask:
         mask = np.zeros(self.shape, np.uint8)
-        sides = zip(self.corner, self.inside.shape, strict=True)
-        mask[tuple(slice(start, start + size) for start, size in sides)] = self.inside
+        mask[self.box] = self.inside
         return mask
+
+    @property
+    def box(self) -> Box:
+        sides = zip(self.corner, self.inside.shape, strict=True)
+        return tuple(slice(start, start + size) for start, size in sides)
+
+    def to_json(self) -> dict[str, Any]:
+        """For the line between the window and a worker."""
+        data = base64.b64encode(isal_zlib.compress(self.inside.tobytes(), 1)).decode()
+        return {"shape": self.shape, "corner": self.corner, "size": self.inside.shape, "data": data}
+
+    @classmethod
+    def from_json(cls, sent: dict[str, Any]) -> "Packed":
+        inside = np.frombuffer(isal_zlib.decompress(base64.b64decode(sent["data"])), np.uint8)
+        return cls(tuple(sent["shape"]), tuple(sent["corner"]), inside.reshape(sent["size"]))
 
 
 def write_packed(path: Path, mask: Packed, **extras: Array) -> None:

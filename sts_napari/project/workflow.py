@@ -9,14 +9,15 @@ from sqlalchemy.orm import Session
 
 from sts_napari.arrays import Mask
 from sts_napari.errors import UserError
-from sts_napari.project.masks import Work, check_fits, revision_work
+from sts_napari.project.masks import Work, check_fits, is_untouched_draft, revision_work
 from sts_napari.project.project import Project, case_of
 from sts_napari.project.review import Review
 from sts_napari.project.schema import Case, Revision, ToothGrade
 from sts_napari.project.splits import assign_on_acceptance
 from sts_napari.project.store import Packed, write_packed
 from sts_napari.project.terms import Action, Grade, State
-from sts_napari.teeth.codes import teeth_in, tooth_name
+from sts_napari.teeth.codes import teeth_in
+from sts_napari.teeth.notation import Notation
 
 
 class StillRejectedError(UserError):
@@ -50,7 +51,7 @@ def grade(
             case.accepted = None
             case.state = State.UNLABELLED if worst.rejects else State.TOUCH_UP
         # A rejected draft that nobody worked on goes back to the model, for a better one.
-        untouched = case.shown is None and revision.digest == case.draft_digest
+        untouched = is_untouched_draft(case, work, revision.digest)
         case.shown = None if worst.rejects and untouched else revision.number
     return worst
 
@@ -134,7 +135,7 @@ def _check_rejections(project: Project, case: Case, mask: Mask, overrule: bool) 
             continue
         before = revision_work(project, earlier).mask
         unchanged = [
-            f"{tooth_name(tooth.code)} was graded {tooth.grade}"
+            f"{Notation.FDI.tooth(tooth.code)} was graded {tooth.grade}"
             for tooth in earlier.teeth
             if tooth.singly and tooth.grade.rejects and tooth.code is not None
             if np.array_equal(before == tooth.code, mask == tooth.code)

@@ -7,6 +7,9 @@ from skimage.segmentation import watershed
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.teeth.codes import UNNUMBERED
 
+# Each level of coreness that seeds are taken at, and how often they are eroded there.
+LEVELS = ((0.98, 1), (0.9, 1), (0.5, 0))
+
 
 def cores_of(mask: Mask, seam: int) -> Array:
     """Each tooth without its rim and without what lies within `seam` pixels of a neighbour."""
@@ -22,17 +25,32 @@ def cores_of(mask: Mask, seam: int) -> Array:
 
 
 def grow_teeth(region: Array, coreness: Array, smallest_core: int) -> Mask:
-    """Give each pixel of `region` to the tooth whose core (`coreness` over 0.5) reaches it first.
+    """Give each pixel of `region` to the tooth whose core reaches it first; `coreness` is 0..1.
 
     Parts of the region that hold no core of `smallest_core` pixels are stray islands and go.
     """
     teeth = np.zeros(region.shape, np.uint8)
     box = bounding_box(region)
     if region[box].size:
-        seeds, _ = ndimage.label((coreness[box] > 0.5) & region[box])
-        seeds[(np.bincount(seeds.ravel()) < smallest_core)[seeds]] = 0
+        seeds = _seeds(coreness[box] * region[box], smallest_core)
         teeth[box] = as_unnumbered(watershed(-coreness[box], seeds, mask=region[box]))
     return teeth
+
+
+def _seeds(coreness: Array, smallest: int) -> Array:
+    """A faint seam shows only at a high level, and a faint tooth only at a low one. So take the
+    cores of the strictest level, then those of each looser level that hold none yet."""
+    seeds, count = np.zeros(coreness.shape, np.int32), 0
+    for level, erosions in LEVELS:
+        cores = coreness > level
+        pieces, found = ndimage.label(
+            ndimage.binary_erosion(cores, iterations=erosions) if erosions else cores
+        )
+        new = np.bincount(pieces[cores], minlength=found + 1) >= smallest
+        new[0] = new[pieces[seeds > 0]] = False
+        seeds += ((count + np.cumsum(new, dtype=np.int32)) * new)[pieces]
+        count += int(new.sum())
+    return seeds
 
 
 def as_unnumbered(pieces: Array) -> Mask:

@@ -1,0 +1,30 @@
+"""The app: napari with the panel, and without the layer lists that a dentist has no use for."""
+
+import os
+import sys
+from pathlib import Path
+
+from sts_napari.errors import UserError
+from sts_napari.project import home
+
+
+def run_app(path: Path | None) -> None:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & set(
+        os.environ
+    ):
+        raise UserError(
+            "There is no display to open the window on. See sts-napari --help for the commands."
+        )
+    try:
+        from sts_napari.gui.window import open_window
+    except ImportError as error:
+        raise UserError(
+            f"Qt cannot be loaded ({error}). Install sts-napari with the extra pyqt5 or pyqt6."
+        ) from error
+    import napari
+
+    panel = open_window(path or next(iter(home.recent()), home.demo_folder()))
+    try:
+        napari.run()
+    finally:
+        panel.desk.close()

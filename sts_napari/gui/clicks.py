@@ -1,0 +1,87 @@
+"""Sending clicks to the click model, and applying what it answers."""
+
+from typing import Any
+
+from qtpy.QtCore import QObject
+
+from sts_napari.gui.desk import Desk
+from sts_napari.gui.worker import Worker
+from sts_napari.kinds import Kind
+from sts_napari.progress import Outcome
+from sts_napari.project.store import Packed
+from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.neighbours import with_number
+
+
+class Clicks(QObject):
+    """Clicks go one at a time, each with the mask that the one before has left."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._office = desk, desk.office
+        self._waiting: list[tuple[tuple[int, ...], int]] = []
+        self._asked: tuple[object, str] | None = None  # the layer and mask of the click under way
+        self._memory: object = None  # the worker's record of the clicks on this tooth so far
+        self._left: str | None = None  # the digest of the mask that the last click left
+        desk.canvas.mask_shown.connect(self._prepare)
+        self._office.entered.connect(self._reset)
+        self._office.job_started.connect(self._started)
+        self._office.job_ended.connect(self._ended)
+
+    @property
+    def idle(self) -> bool:
+        return self._asked is None and not self._waiting
+
+    def click(self, pixel: tuple[int, ...], new_code: int) -> None:
+        self._waiting.append((pixel, new_code))
+        self._send()
+
+    def forget(self) -> None:
+        self._waiting.clear()
+        self._memory = None
+
+    def _reset(self) -> None:
+        self.forget()
+        self._asked = None
+
+    def _prepare(self) -> None:
+        """The worker reads the scan as the case opens, so the first click does not wait."""
+        self.forget()
+        sheet = self._desk.sheet
+        if sheet is not None and sheet.scan.kind is Kind.PXI:
+            self._office.start("click")
+            self._office.jobs["click"].send(case=sheet.id)
+
+    def _send(self) -> None:
+        sheet, labels = self._desk.sheet, self._desk.canvas.labels
+        if self._asked is not None or not self._waiting or sheet is None or labels is None:
+            return
+        packed = Packed.of(labels.data)
+        (pixel, new_code), self._asked = self._waiting.pop(0), (labels, packed.digest)
+        memory = self._memory if packed.digest == self._left else None
+        self._office.start("click")
+        self._office.jobs["click"].send(
+            case=sheet.id, pixel=pixel, new_code=new_code, mask=packed.to_json(), memory=memory
+        )
+
+    def _started(self, worker: Worker) -> None:
+        if worker.job == "click":
+            worker.message.connect(self._hear)
+
+    def _hear(self, answer: dict[str, Any]) -> None:
+        asked, self._asked, labels = self._asked, None, self._desk.canvas.labels
+        if "refused" in answer:
+            self._office.told.emit(Outcome(problems=[answer["refused"]]))
+        # An answer about a mask that has changed meanwhile would undo that change.
+        elif labels is not None and asked == (labels, Packed.of(labels.data).digest):
+            content = Packed.from_json(answer["content"])
+            edit = Edit(content.box, content.inside, answer["code"])
+            self._desk.edit(lambda mask: with_number(mask, edit) if answer["new"] else edit)
+            self._memory, self._left = answer["memory"], Packed.of(labels.data).digest
+        self._send()
+
+    def _ended(self, job: str, outcome: Outcome) -> None:
+        if job == "click":
+            if self._asked is not None:
+                self._office.told.emit(outcome)
+            self._reset()

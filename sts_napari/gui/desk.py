@@ -1,0 +1,253 @@
+"""Opening cases, and keeping the open one, the canvas and the disk in step."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from sts_napari.arrays import Mask
+from sts_napari.errors import UserError, explain
+from sts_napari.gui.autosave import Autosave
+from sts_napari.gui.canvas import Canvas
+from sts_napari.gui.clerk import Clerk
+from sts_napari.gui.drafts import Drafts
+from sts_napari.gui.office import Office
+from sts_napari.gui.sheet import Sheet
+from sts_napari.project.masks import Work
+from sts_napari.project.opening import Record, read_case_scan, read_record
+from sts_napari.project.project import Project
+from sts_napari.project.review import Review
+from sts_napari.project.store import Packed
+from sts_napari.scans import Scan
+from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.notation import Notation
+from sts_napari.teeth.survey import Survey, survey
+
+SURVEY_MS = 120
+READ_AHEAD_BYTES = 2**30
+
+
+class Desk(QObject):
+    opened = Signal()  # another case, or none
+    changed = Signal()  # its state, its history or whether it can be edited
+    edited = Signal()  # its mask
+    teeth_changed = Signal()  # its teeth, their remarks or the selection
+
+    def __init__(self, office: Office, canvas: Canvas) -> None:
+        super().__init__()
+        self.office, self.canvas = office, canvas
+        self.drafts, self.autosave = Drafts(office), Autosave(office.clerk)
+        self.case_id: int | None = None  # set at once; `sheet` follows when the case is read
+        self.sheet: Sheet | None = None
+        self.unopenable = ""
+        self.selected = 0
+        self.notation = Notation.FDI
+        self.coming: Callable[[], list[int]] = list
+        self._busy = False
+        self._reader = Clerk(office.complain)
+        self._scans: dict[int, Future[Scan]] = {}
+        self._survey_timer = QTimer(
+            self, singleShot=True, interval=SURVEY_MS, timeout=self.resurvey
+        )
+        self._redraw_timer = QTimer(
+            self, singleShot=True, interval=60, timeout=self.teeth_changed.emit
+        )
+        office.leaving.connect(self._leave)
+        office.entered.connect(partial(self.open, None))
+        canvas.touched.connect(self._touched)
+        self.drafts.drafted.connect(self._drafted)
+        self.drafts.failed.connect(self._undraftable)
+        self.autosave.saved.connect(office.refresh_soon)
+
+    @property
+    def editable(self) -> bool:
+        sheet = self.sheet
+        return bool(sheet and sheet.work and sheet.previewed is None and not self._busy)
+
+    def open(self, case_id: int | None) -> None:
+        self.autosave.flush()
+        self.case_id, self.sheet, self.unopenable, self.selected = case_id, None, "", 0
+        self._busy = False
+        self.canvas.highlight(0)
+        project = self.office.project
+        if case_id is None or project is None:
+            self.canvas.clear()
+        else:
+            self.drafts.ask([case_id, *self.coming()])
+            self._read_only([case_id])
+            failed = partial(self._cannot_open, case_id)
+            self._reader.watch(
+                self._scans[case_id], partial(self._scan_read, project, case_id), failed
+            )
+        self.opened.emit()
+        self._tell()
+
+    def reload(self, then: Callable[[], None] = lambda: None) -> None:
+        """Read the open case's record again. Only an untouched draft gives way to a newer one."""
+        project, sheet = self.office.project, self.sheet
+
+        def take(record: Record) -> None:
+            if project and sheet is not None and sheet is self.sheet:
+                old = sheet.work
+                newer = record.work and record.work.model_id != (old and old.model_id)
+                replaced = (old is None or newer) and not self._busy and sheet.untouched
+                sheet.record = record
+                if replaced and record.work is not None:
+                    if old is not None:
+                        sheet.redrafted_at = time.monotonic()
+                        self.autosave.forget(project, sheet.id, Work)
+                    self._show_work(record.work)
+                elif cause := self.drafts.failures.get(sheet.id):
+                    self._undraftable(sheet.id, cause)
+                self._show_doubt()
+                then()
+                self._tell()
+
+        if project is not None and sheet is not None:
+            self.office.clerk.do(partial(read_record, project, sheet.id), take)
+
+    def select(self, code: int, *, zoom: bool = False) -> None:
+        """A code that is not in the mask yet is the number of the next tooth to be drawn."""
+        self.selected = code
+        self.canvas.highlight(code)
+        if zoom and self.sheet and (tooth := self.sheet.teeth.get(code)):
+            self.canvas.view.zoom_to(tooth.centre, tooth.box)
+        self.teeth_changed.emit()
+
+    def set_review(self, review: Review) -> None:
+        if self.sheet and self.office.project and review != self.sheet.review:
+            self.sheet.review = review
+            self.autosave.keep(self.office.project, self.sheet.id, review)
+            self.teeth_changed.emit()
+
+    def set_notation(self, notation: Notation) -> None:
+        self.notation = notation
+        self._tell()
+
+    def set_busy(self, busy: bool) -> None:
+        """While a grade is being written, the mask must stay as it was graded."""
+        self._busy = busy
+        self.changed.emit()
+
+    def resurvey(self) -> None:
+        sheet = self.sheet
+
+        def take(teeth: Survey) -> None:
+            if sheet is not None and sheet is self.sheet and sheet.work and teeth != sheet.teeth:
+                if self.selected in sheet.teeth and self.selected not in teeth:
+                    self.select(0)
+                sheet.teeth = teeth
+                self.edited.emit()
+                self.set_review(sheet.review.following(sheet.work.mask))
+                self.teeth_changed.emit()
+
+        if sheet is not None and sheet.work is not None:
+            self.office.clerk.do(partial(survey, sheet.work.mask), take)
+
+    def edit(self, make: Callable[[Mask], Edit]) -> None:
+        """Make one correction as one undo step, or say why it cannot be made."""
+        if self.editable and self.sheet and self.sheet.work:
+            try:
+                edit = make(self.sheet.work.mask)
+            except UserError as error:
+                self.office.complain(error)
+                return
+            self.canvas.apply(edit)
+            self.select(edit.code)
+            self.resurvey()
+
+    def redraw_soon(self) -> None:
+        self._redraw_timer.start()
+
+    def close(self) -> None:
+        """Finish the saves and end the workers. Closing twice does nothing."""
+        self.office.close()
+        self._reader.close(finish=False)
+
+    def _leave(self) -> None:
+        self.autosave.flush()
+        self.case_id = self.sheet = None
+        self._survey_timer.stop()
+        self._redraw_timer.stop()
+        self._read_only([])
+
+    def _read_only(self, wanted: list[int]) -> None:
+        """Read these scans, in order, and let go of all others."""
+        for case_id in set(self._scans) - set(wanted):
+            self._scans.pop(case_id).cancel()
+        for case_id in wanted:
+            if case_id not in self._scans and (project := self.office.project):
+                read = partial(read_case_scan, project, case_id)
+                self._scans[case_id] = self._reader.do(read, failed=lambda _: None)
+
+    def _scan_read(self, project: Project, case_id: int, scan: Scan) -> None:
+        if (project, case_id) == (self.office.project, self.case_id):
+            show, failed = partial(self._show, project, scan), partial(self._cannot_open, case_id)
+            self.office.clerk.do(partial(read_record, project, case_id), show, failed)
+
+    def _show(self, project: Project, scan: Scan, record: Record) -> None:
+        if (project, record.case.id, None) != (self.office.project, self.case_id, self.sheet):
+            return
+        work, review = self.autosave.unsaved(project, record.case.id)
+        self.sheet = Sheet(record, scan, None, review or record.review)
+        self.canvas.show_scan(scan)
+        if work := work or record.work:
+            self._show_work(work)
+        else:
+            self.reload()  # the draft may have been announced while the scan was being read
+        self._show_doubt()
+        self._tell()
+        coming = self.coming()
+        self.drafts.ask([record.case.id, *coming])
+        self._read_only([record.case.id, *coming[: READ_AHEAD_BYTES // scan.array.nbytes]])
+
+    def _show_work(self, work: Work) -> None:
+        if (sheet := self.sheet) is not None:
+            sheet.work, sheet.teeth = work, sheet.record.teeth
+            self.canvas.show_mask(work.mask)
+            self.canvas.view.frame_teeth(sheet.teeth)
+            self.resurvey()
+
+    def _show_doubt(self) -> None:
+        draft = self.sheet.record.draft if self.sheet else None
+        self.canvas.show_doubt_map(draft.extras["doubt_map"] if draft else None)
+
+    def _cannot_open(self, case_id: int, error: BaseException) -> None:
+        if case_id == self.case_id:
+            self._scans.pop(case_id, None)
+            self.unopenable = explain(error)
+            self.canvas.clear()
+            self._tell()
+
+    def _drafted(self, case_id: int) -> None:
+        if case_id == self.case_id:
+            self.reload()
+
+    def _undraftable(self, case_id: int, cause: str) -> None:
+        """Without a draft the dentist can still outline by hand."""
+        sheet = self.sheet
+        if sheet is not None and sheet.id == case_id and sheet.work is None:
+            sheet.undraftable = cause
+            blank = Packed.of(np.zeros(sheet.scan.array.shape, np.uint8))
+            self._show_work(Work(blank.unpack(), began_as=blank.digest))
+            self._tell()
+
+    def adopt(self, work: Work) -> None:
+        """Note that the mask on screen now comes from `work`."""
+        if self.sheet and self.sheet.work:
+            self.sheet.work = replace(work, mask=self.sheet.work.mask)
+            self._touched()
+
+    def _touched(self) -> None:
+        sheet, project = self.sheet, self.office.project
+        if sheet and sheet.work and project and sheet.previewed is None:
+            self.autosave.keep(project, sheet.id, sheet.work)
+            self._survey_timer.start()
+
+    def _tell(self) -> None:
+        self.changed.emit()
+        self.teeth_changed.emit()

@@ -1,0 +1,92 @@
+"""The few things that do not fit in the panel. None of them blocks the window."""
+
+from datetime import datetime
+from html import escape
+from pathlib import Path
+
+from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, PushButton
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
+
+from sts_napari.gui.commands import COMMANDS, keys_in_words
+from sts_napari.gui.office import Office
+
+HELP = """
+<h3>How it goes</h3>
+<p>Open a folder. The model drafts every case and offers the least certain first. Correct the
+draft, then grade it. Every edit is saved by itself. After five accepted cases, Retrain teaches the
+model your way of outlining.</p>
+<h3>What counts as a tooth</h3>
+<p>Crown and roots with the pulp, and the fillings and crowns on them. Retained roots and unerupted
+teeth count. Implants, pontics and brackets do not.</p>
+<h3>Grades</h3>
+<p><b>Excellent</b> accepts the mask as a training label. <b>Good</b> sends it back for a touch-up,
+and handing that in accepts it. <b>Fair</b> and <b>poor</b> have it outlined again. Teeth can be
+graded singly; the case gets its worst tooth's grade.</p>
+<h3>Mouse and keys</h3>
+<p>The wheel zooms. Hold Space and drag to move the scan. In a CBCT, the left and right arrows or
+Ctrl with the wheel go through the slices.</p>
+<table cellspacing="3">{keys}</table>
+<p>This is a labelling tool, not a diagnostic device.</p>
+"""
+EXPORTS = (
+    ("Masks of the accepted cases", {"format": "masks"}),
+    ("Masks of all cases, as they stand", {"format": "masks", "everything": True}),
+    ("STS 2023 submission (zip)", {"format": "sts2023"}),
+    ("Grades and feedback (CSV)", {"format": "csv"}),
+    ("Grades and feedback, with file names (CSV)", {"format": "csv", "names": True}),
+)
+
+
+def show_help(parent: QWidget) -> QDialog:
+    keys = "".join(
+        f"<tr><td><b>{escape(keys_in_words(command))}</b></td><td>{escape(command.does)}</td></tr>"
+        for command in COMMANDS.values()
+        if command.keys
+    )
+    page = QTextBrowser()
+    page.setHtml(HELP.format(keys=keys))
+    return _show(parent, "Labelling teeth", page, (560, 600))
+
+
+def show_text(parent: QWidget, title: str, text: str) -> QDialog:
+    page = QTextBrowser()
+    page.setPlainText(text)
+    return _show(parent, title, page, (640, 360))
+
+
+def export_form(office: Office) -> Container:  # type: ignore[type-arg]
+    what = ComboBox(
+        name="what", label="What", choices=[label for label, _ in EXPORTS], tooltip="What to write"
+    )
+    binary = CheckBox(
+        name="binary", text="Masks without tooth numbers", tooltip="Only tooth against background"
+    )
+    where = FileEdit(
+        name="where", label="Into", mode="d", value=Path.home(), tooltip="A new folder is made here"
+    )
+    go = PushButton(name="go", text="Export", tooltip="Write the files")
+    form = Container(widgets=[what, binary, where, go])
+
+    def start() -> None:
+        # A new folder each time, so that nothing is ever overwritten.
+        folder = Path(str(where.value)) / f"sts-napari export {datetime.now():%Y-%m-%d %H.%M.%S}"
+        how = {**dict(EXPORTS)[what.value], "binary": binary.value}
+        office.start("export", folder=str(folder), how=how)
+        form.native.window().close()
+
+    go.clicked.connect(start)
+    return form
+
+
+def show_form(parent: QWidget, title: str, form: Container) -> QDialog:  # type: ignore[type-arg]
+    return _show(parent, title, form.native, (480, 0))
+
+
+def _show(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> QDialog:
+    dialog = QDialog(parent, windowTitle=title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    QVBoxLayout(dialog).addWidget(content)
+    dialog.resize(*size)
+    dialog.show()
+    return dialog

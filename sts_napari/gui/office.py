@@ -1,0 +1,137 @@
+"""The open project: its worklist, its models and the jobs that run on it."""
+
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from sts_napari.errors import explain
+from sts_napari.gui.clerk import Clerk
+from sts_napari.gui.worker import Worker
+from sts_napari.kinds import Kind
+from sts_napari.progress import Outcome
+from sts_napari.project import home
+from sts_napari.project.opening import Overview, open_for_work, overview
+from sts_napari.project.project import Project
+from sts_napari.project.versions import use_version
+
+REFRESH_MS = 300
+
+
+class Office(QObject):
+    leaving = Signal()  # the project is about to be closed
+    entered = Signal()
+    changed = Signal()  # `overview` is new
+    job_started = Signal(object)
+    job_ended = Signal(str, object)
+    told = Signal(object)  # an Outcome for the user
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clerk = Clerk(self.complain)
+        self.project: Project | None = None
+        self.title = ""
+        self.overview = Overview([], {}, {})
+        self.jobs: dict[str, Worker] = {}
+        self._lock: FileLock | None = None
+        self._to_add: list[Path] = []
+        self._timer = QTimer(self, singleShot=True, interval=REFRESH_MS, timeout=self.refresh)
+
+    @property
+    def is_demo(self) -> bool:
+        return self.project is not None and self.project.folder == home.demo_folder()
+
+    def say(self, text: str) -> None:
+        self.told.emit(Outcome(text))
+
+    def complain(self, error: BaseException) -> None:
+        self.told.emit(Outcome(problems=[explain(error)]))
+
+    def open(self, path: Path) -> None:
+        """Open a project, or the project of a folder or a file, and add the scans that are new."""
+        if self.project is not None and self.project.folder == home.project_folder_for(path):
+            self._fill_from(path)
+        elif "train" in self.jobs:
+            self.say(
+                "Retraining is running. Let it finish, or cancel it, before opening another project."
+            )
+        else:
+            self.clerk.do(lambda: open_for_work(path), lambda opened: self._enter(path, *opened))
+
+    def add(self, source: Path) -> None:
+        """Sources wait their turn, so that several can be dropped at once."""
+        self._to_add.append(source)
+        if "import" not in self.jobs:
+            self.start("import", source=str(self._to_add.pop(0)))
+
+    def start(self, job: str, **details: Any) -> None:
+        if self.project is None or job in self.jobs:
+            return
+        worker = self.jobs[job] = Worker(self.project, job, **details)
+        if job in ("import", "demo"):
+            worker.message.connect(self.refresh_soon)
+        worker.ended.connect(lambda outcome: self._end(job, outcome))
+        self.job_started.emit(worker)
+
+    def use_model(self, kind: Kind, number: int) -> None:
+        if (project := self.project) is not None:
+            self.clerk.do(lambda: use_version(project, kind, number))
+            self.refresh()
+
+    def refresh(self) -> None:
+        if (project := self.project) is not None:
+            self.clerk.do(lambda: overview(project), lambda read: self._show(project, read))
+
+    def refresh_soon(self, *_: object) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def close(self) -> None:
+        self._leave()
+        self.clerk.close(finish=True)
+
+    def _enter(self, path: Path, project: Project, lock: FileLock) -> None:
+        self._leave()
+        self.project, self._lock = project, lock
+        self.title = "Demo (simulated scans)" if self.is_demo else path.resolve().name
+        self.entered.emit()
+        self.refresh()
+        self._fill_from(path)
+
+    def _fill_from(self, path: Path) -> None:
+        if self.is_demo:
+            self.start("demo")
+        elif self.project is not None and self.project.folder not in (
+            path.resolve(),
+            path.resolve().parent,
+        ):
+            self.add(path.resolve())
+
+    def _leave(self) -> None:
+        if self.project is None:
+            return
+        self.leaving.emit()
+        self._timer.stop()
+        for worker in self.jobs.values():
+            worker.kill()
+        self.jobs.clear()
+        self._to_add.clear()
+        if self._lock is not None:
+            self.clerk.do(self._lock.release)  # after the saves that are still queued
+        self.project, self.overview = None, Overview([], {}, {})
+
+    def _show(self, project: Project, read: Overview) -> None:
+        if project is self.project:
+            self.overview = read
+            self.changed.emit()
+
+    def _end(self, job: str, outcome: Outcome) -> None:
+        # Deleting the worker inside its own signal would crash Qt.
+        worker = self.jobs.pop(job)
+        worker.setParent(self)
+        worker.deleteLater()
+        self.job_ended.emit(job, outcome)
+        self.refresh()
+        if job == "import" and self._to_add:
+            self.add(self._to_add.pop(0))

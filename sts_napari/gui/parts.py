@@ -1,0 +1,66 @@
+"""Small building blocks of the panel."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QKeyEvent
+from qtpy.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def row(*items: QWidget | QLayout, stretch: QWidget | None = None) -> QBoxLayout:
+    return _fill(QHBoxLayout(), items, stretch)
+
+
+def column(*items: QWidget | QLayout, stretch: QWidget | None = None) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, stretch)
+
+
+def text_label(*, wrap: bool = False) -> QLabel:
+    """Shows what it is given as text, never as HTML, and never widens the panel."""
+    label = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def choice(tip: str, options: list[str]) -> QComboBox:
+    box = QComboBox(toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
+    box.addItems(options)
+    return box
+
+
+class Field(QLineEdit):
+    """A line of text that takes the keyboard only when asked, and gives it back on Enter or Esc."""
+
+    def __init__(self, hint: str, tip: str) -> None:
+        super().__init__(placeholderText=hint, toolTip=tip, focusPolicy=Qt.FocusPolicy.ClickFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            event.accept()
+            self.clearFocus()
+
+    def show_text(self, text: str) -> None:
+        if text != self.text():
+            self.setText(text)
+
+
+def _fill(
+    layout: QBoxLayout, items: tuple[QWidget | QLayout, ...], stretch: QWidget | None
+) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(3)
+    for item in items:
+        if isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item, int(item is stretch))
+    return layout

@@ -1,0 +1,87 @@
+"""The head of the panel: which project is open, and the way to others."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QAction, QFileDialog, QMenu, QWidget
+
+from sts_napari.gui import dialogs
+from sts_napari.gui.commands import Actions, menu_button, push_button
+from sts_napari.gui.desk import Desk
+from sts_napari.gui.parts import row, text_label
+from sts_napari.project import home
+from sts_napari.teeth.notation import Notation
+
+
+class ProjectBar(QWidget):
+    def __init__(self, desk: Desk, actions: Actions) -> None:
+        super().__init__()
+        self._desk, self._office, self._actions = desk, desk.office, actions
+        self.title = text_label()
+        self.title.setStyleSheet("font-weight: bold;")
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._fill_menu)
+        opener = push_button(
+            "Open…",
+            "Open a folder of scans, or a project",
+            partial(self._choose, self._office.open),
+        )
+        more = menu_button(
+            "More  ", "Add scans, export, recent projects, tooth notation", self.menu
+        )
+        self.setLayout(row(self.title, opener, more, actions.button("help"), stretch=self.title))
+        actions.on("help", partial(dialogs.show_help, self))
+        self._office.entered.connect(self._show)
+        self._office.changed.connect(self._show)
+
+    def export(self) -> None:
+        self._desk.autosave.flush()
+        self.form = dialogs.export_form(self._office)
+        dialogs.show_form(self, "Export", self.form)
+
+    def _show(self) -> None:
+        rows = [case for case in self._office.overview.rows if not case.set_aside]
+        done = f"{sum(not case.open for case in rows)}/{len(rows)} accepted · " if rows else ""
+        self.title.setText(done + self._office.title)
+
+    def _fill_menu(self) -> None:
+        office, menu = self._office, self.menu
+        menu.clear()
+
+        def add(to: QMenu, label: str, call: Callable[[], object], enabled: bool = True) -> QAction:
+            action = to.addAction(label.replace("&", "&&"))
+            action.triggered.connect(lambda *_: call())
+            action.setEnabled(enabled)
+            return action
+
+        opened = office.project is not None
+        add(
+            menu,
+            "Add a folder of scans…",
+            partial(self._choose, office.add),
+            opened and not office.is_demo,
+        )
+        add(menu, "Export…", self.export, opened)
+        add(menu, "Show the project's folder", self._reveal, opened)
+        menu.addSeparator()
+        for notation in Notation:
+            action = add(menu, f"{notation} notation", partial(self._desk.set_notation, notation))
+            action.setCheckable(True)
+            action.setChecked(notation is self._desk.notation)
+        menu.addAction(self._actions["numbers"])
+        menu.addSeparator()
+        add(menu, "Open the demo", partial(office.open, home.demo_folder()))
+        for path in home.recent():
+            if path != home.demo_folder():
+                add(menu, f"Open {path}", partial(office.open, path))
+
+    def _choose(self, then: Callable[[Path], None]) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder of scans"):
+            then(Path(folder))
+
+    def _reveal(self) -> None:
+        if self._office.project is not None:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._office.project.folder)))

@@ -1,0 +1,193 @@
+"""Adding or correcting one tooth with a click."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+from torch.nn import functional
+
+from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
+from sts_napari.learning.appearance import LINEAR
+from sts_napari.learning.device import autocast, best_device, place
+from sts_napari.learning.grid import resize, to_working
+from sts_napari.learning.model import Model
+from sts_napari.teeth.codes import free_code, teeth_in
+from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.strokes import tooth_near
+
+# In: the image, the tooth so far, the clicks that add and those that take away. Out: the tooth.
+CLICK_CHANNELS = 4, 1
+DOT, GLOW = 2.5, 14.0  # radii in working pixels: every click's dot, and the newest one's glow
+SAME_TOOTH = 0.3  # if this much of what a click finds is one known tooth, the click is about that
+
+
+@dataclass(frozen=True)
+class Click:
+    pixel: tuple[int, ...]
+    adds: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    """The clicks on one tooth so far."""
+
+    clicks: tuple[Click, ...] = ()
+    made_it: bool = False  # the tooth did not exist before them
+    anchor: tuple[int, ...] = ()  # a pixel of the tooth, which finds it again under any number
+
+
+def click_planes(points: Array, adds: Sequence[bool], patch: Sequence[int]) -> Tensor:
+    """The clicks as two planes (2, *patch); `points` are in the patch's pixels."""
+    planes = torch.zeros(2, *patch)
+    axes = torch.meshgrid([torch.arange(side) for side in patch], indexing="ij")
+    for index, (point, add) in enumerate(zip(points.tolist(), adds, strict=True)):
+        distance = (
+            torch.stack([(axis - at) ** 2 for axis, at in zip(axes, point, strict=True)])
+            .sum(0)
+            .sqrt()
+        )
+        mark = (DOT + 0.5 - distance).clamp(0, 1) * 2
+        if index == len(adds) - 1:
+            mark += (1 - distance / GLOW).clamp(min=0)
+        torch.maximum(planes[int(not add)], mark, out=planes[int(not add)])
+    return planes
+
+
+class Clicker:
+    """The click model on one scan."""
+
+    def __init__(self, model: Model, array: Array, spacing: Sequence[float]) -> None:
+        self._device = best_device(array.ndim)
+        self._network = place(model.network, self._device).eval()
+        self._patch = np.array(model.recipe.training.patch)
+        self._image = to_working(array, spacing, model.recipe.grid)
+        self._shape = array.shape
+        self._step = np.divide(array.shape, self._image.shape)  # scan pixels per working pixel
+
+    def click(
+        self, mask: Mask, pixel: tuple[int, ...], run: Run, new_code: int = 0
+    ) -> tuple[Edit, Run]:
+        """Inside a tooth a click trims it; outside, it extends the tooth that the spot belongs to
+        or adds a new one. With `new_code` it always adds that tooth."""
+        last, code = int(mask[run.anchor]) if run.anchor else 0, int(mask[pixel])
+        click = Click(pixel, adds=not code)
+        if click.adds and not new_code:
+            box, found = self.predict(None, [click])
+            shares = np.bincount(mask[box][found], minlength=256) / max(found.sum(), 1)
+            likeliest = int(shares[1:].argmax()) + 1
+            code = (
+                likeliest if shares[likeliest] >= SAME_TOOTH else self._touching(mask, pixel, last)
+            )
+        if not code:
+            return self.correct(
+                mask, new_code or free_code(teeth_in(mask)), click, Run(made_it=True)
+            )
+        return self.correct(mask, code, click, run if code == last else Run())
+
+    def correct(self, mask: Mask, code: int, click: Click, run: Run) -> tuple[Edit, Run]:
+        """Apply one click to tooth `code`. Other teeth stay as they are, and every click holds."""
+        clicks = (*(old for old in run.clicks if old.pixel != click.pixel), click)
+        tooth = mask == code
+        box, wanted = self.predict(tooth, clicks)
+        content, before = mask[box].copy(), tooth[box]
+        corner = np.array([side.start for side in box])
+        dots = [(old, self._dot(old.pixel - corner, content.shape)) for old in clicks]
+        for old, (near, disc) in dots:
+            at = tuple(old.pixel - corner)
+            if disc.any() and _holds(at, content.shape) and wanted[at] != old.adds:
+                wanted[near][disc] = old.adds
+        wanted &= before | (content == 0)
+        if run.made_it:
+            after = _attached(wanted, [tuple(old.pixel - corner) for old in clicks if old.adds])
+        else:
+            # The rest of the outline may be the dentist's own work, so only this spot may move.
+            change = self._local(
+                wanted & ~before if click.adds else before & ~wanted, click.pixel - corner
+            )
+            after = (
+                before | change if click.adds else self._without_crumbs(before & ~change, change)
+            )
+        content[before], content[after] = 0, code
+        inside = np.argwhere(after)
+        anchor = tuple((inside[len(inside) // 2] + corner).tolist()) if len(inside) else ()
+        return Edit(box, content, code), Run(clicks, run.made_it, anchor)
+
+    @torch.no_grad()
+    def predict(self, tooth: Array | None, clicks: Sequence[Click]) -> tuple[Box, Array]:
+        """The network's tooth, within a box of the scan that holds the newest click."""
+        points = (np.array([click.pixel for click in clicks]) + 0.5) / self._step - 0.5
+        centre = points[-1]
+        if tooth is not None and tooth[extent := bounding_box(tooth)].size:
+            middle = np.array([(side.start + side.stop) / 2 for side in extent]) / self._step
+            centre = np.clip(middle, centre - 0.4 * self._patch, centre + 0.4 * self._patch)
+        start = np.rint(centre - self._patch / 2).astype(int)
+        low, high = np.maximum(start, 0), np.minimum(start + self._patch, self._image.shape)
+        seen = tuple(map(slice, low - start, high - start))
+        box = tuple(
+            map(slice, *(np.rint(edge * self._step).astype(int).tolist() for edge in (low, high)))
+        )
+
+        planes = torch.zeros(1, CLICK_CHANNELS[0], *self._patch.tolist())
+        planes[0, 0] = -1
+        planes[0, 0][seen] = self._image[tuple(map(slice, low, high))]
+        if tooth is not None:
+            planes[0, 1][seen] = resize(tooth[box], (high - low).tolist())
+        planes[0, 2:] = click_planes(
+            points - start, [click.adds for click in clicks], self._patch.tolist()
+        )
+        with autocast(self._device):
+            logits = self._network(planes.to(self._device)).cpu()[:, :, *seen]
+        size = [side.stop - side.start for side in box]
+        return box, (
+            functional.interpolate(logits.sigmoid(), size, mode=LINEAR[len(size)])[0, 0] > 0.5
+        ).numpy()
+
+    def _touching(self, mask: Mask, pixel: tuple[int, ...], rather: int) -> int:
+        """A tooth whose outline the click is right beside."""
+        return tooth_near(mask, pixel, DOT * float(self._step.max()), rather)
+
+    def _dot(self, point: Array, shape: Sequence[int]) -> tuple[Box, Array]:
+        near = box_around(point.tolist(), DOT * self._step, shape)
+        offsets = [
+            (axis - at) / step
+            for axis, at, step in zip(np.ogrid[near], point, self._step, strict=True)
+        ]
+        return near, np.asarray(sum(offset**2 for offset in offsets)) <= DOT**2
+
+    def _local(self, change: Array, point: Array) -> Array:
+        """The part of a change that the click is in, without the slivers along the outline."""
+        piece = _attached(change, [tuple(point)])
+        box = bounding_box(piece, margin=1)
+        width = 2 * round(float(self._step.max()) * 0.75) + 1
+        body = ndimage.maximum_filter(ndimage.minimum_filter(piece[box], width), width)
+        body = ndimage.maximum_filter(body, width)
+        near, disc = self._dot(point, change.shape)
+        allowed = np.zeros_like(piece)
+        allowed[box] = body
+        allowed[near] |= disc
+        return _attached(piece & allowed, [tuple(point)])
+
+    def _without_crumbs(self, tooth: Array, removed: Array) -> Array:
+        """Drop the specks that taking `removed` away has cut loose."""
+        box = bounding_box(tooth | removed, margin=1)
+        pieces, _ = ndimage.label(tooth[box])
+        sizes = np.bincount(pieces.ravel())
+        loose = np.unique(pieces[ndimage.maximum_filter(removed[box], 3)])
+        tooth[box][np.isin(pieces, loose[sizes[loose] < 30 * self._step.prod()])] = False
+        return tooth
+
+
+def _holds(point: Sequence[int], shape: Sequence[int]) -> bool:
+    return all(0 <= at < side for at, side in zip(point, shape, strict=True))
+
+
+def _attached(region: Array, points: Sequence[tuple[int, ...]]) -> Array:
+    """The pieces of a region that hold one of the points."""
+    pieces, count = ndimage.label(region)
+    keep = np.zeros(count + 1, bool)
+    keep[[pieces[point] for point in points if _holds(point, region.shape)]] = True
+    keep[0] = False
+    return keep[pieces]

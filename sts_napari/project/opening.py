@@ -1,0 +1,93 @@
+"""Everything that the window shows of a project and of one case, read in one go."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from sts_napari.kinds import Kind
+from sts_napari.project import home
+from sts_napari.project.importing import scans_at
+from sts_napari.project.masks import (
+    Past,
+    StoredDraft,
+    Work,
+    current_work,
+    history,
+    revision_work,
+    stored_draft,
+)
+from sts_napari.project.project import Project, case_of, is_project
+from sts_napari.project.review import Review
+from sts_napari.project.schema import Case, ModelVersion
+from sts_napari.project.sources import load_scan
+from sts_napari.project.splits import Readiness, readiness
+from sts_napari.project.versions import versions
+from sts_napari.project.worklist import Row, worklist
+from sts_napari.scans import Scan
+from sts_napari.teeth.survey import Survey, survey
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: list[Row]
+    versions: dict[Kind, list[ModelVersion]]
+    readiness: dict[Kind, Readiness]
+
+    def in_use(self, kind: Kind) -> ModelVersion | None:
+        return next((version for version in self.versions.get(kind, []) if version.in_use), None)
+
+
+@dataclass(frozen=True)
+class Record:
+    """A case as it is stored."""
+
+    case: Case
+    work: Work | None
+    draft: StoredDraft | None
+    history: list[Past]
+    review: Review
+    teeth: Survey
+    drafted_teeth: Survey
+
+
+def open_for_work(path: Path) -> tuple[Project, FileLock]:
+    """The project of a folder or file, made if need be, and held against a second window."""
+    folder = home.project_folder_for(path)
+    if path.resolve() == home.demo_folder():
+        folder = home.demo_folder()
+    elif not is_project(folder):
+        scans_at(path)  # a wrong folder should leave no empty project behind
+    project = Project(folder, create=True)
+    lock = project.lock("window", f"{path.name} is already open in another window.")
+    home.remember(path)
+    return project, lock
+
+
+def overview(project: Project) -> Overview:
+    rows = worklist(project)
+    kinds = [kind for kind in Kind if any(row.kind is kind for row in rows)]
+    models = {kind: versions(project, kind) for kind in kinds}
+    with project.reading() as db:
+        return Overview(rows, models, {kind: readiness(db, kind) for kind in kinds})
+
+
+def read_record(project: Project, case_id: int) -> Record:
+    with project.writing() as db:
+        case = case_of(db, case_id)
+        work, draft = current_work(project, case), stored_draft(project, case)
+        past = history(case)
+    drafted = survey(draft.work.mask) if draft else {}
+    teeth = survey(work.mask) if work and work.began_as is None else drafted
+    return Record(case, work, draft, past, Review.from_json(case.review), teeth, drafted)
+
+
+def read_case_scan(project: Project, case_id: int) -> Scan:
+    with project.reading() as db:
+        case = case_of(db, case_id)
+    return load_scan(project, case)
+
+
+def read_revision(project: Project, case_id: int, number: int) -> Work:
+    with project.reading() as db:
+        return revision_work(project, case_of(db, case_id).revision(number))

@@ -1,0 +1,48 @@
+"""Numbering one new tooth of a panoramic from the teeth beside it, when they leave no doubt."""
+
+from sts_napari.arrays import Mask
+from sts_napari.teeth.codes import FDI, LOWER, UPPER
+from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.survey import Survey, Tooth, survey
+
+
+def with_number(mask: Mask, edit: Edit, cut_from: int = 0) -> Edit:
+    """Number the edit's new tooth. After a split, either half may be the one that moves."""
+    if mask.ndim != 2 or edit.code in FDI:
+        return edit
+    teeth = survey(edit.applied(mask))
+    if edit.code not in teeth:
+        return edit
+    if number := _place_among(teeth, teeth[edit.code]):
+        return edit.recoded({edit.code: number})
+    if cut_from in FDI and (
+        number := _place_among(teeth | {cut_from: teeth[edit.code]}, teeth[cut_from])
+    ):
+        return edit.recoded({edit.code: cut_from, cut_from: number})
+    return edit
+
+
+def _place_among(teeth: Survey, new: Tooth) -> int | None:
+    y, x = new.centre
+    height = new.box[0].stop - new.box[0].start
+
+    def level_with(row: tuple[int, ...]) -> float:
+        present = [teeth[code].centre for code in row if code in teeth]
+        return abs(min(present, key=lambda centre: abs(centre[1] - x))[0] - y) if present else 1e9
+
+    row = min((UPPER, LOWER), key=level_with)
+    if level_with(row) > 0.6 * height:
+        return None
+    places = [index for index, code in enumerate(row) if code in teeth]
+    before = max((index for index in places if teeth[row[index]].centre[1] < x), default=-1)
+    after = min((index for index in places if teeth[row[index]].centre[1] >= x), default=len(row))
+    if after - before < 2:
+        return None
+
+    def beside(index: int) -> bool:
+        other = teeth[row[index]] if index in places else None
+        return other is not None and abs(other.centre[1] - x) < 0.6 * (other.width + new.width)
+
+    if after - before == 2 or (beside(before) and not beside(after)):
+        return row[before + 1]
+    return row[after - 1] if beside(after) and not beside(before) else None

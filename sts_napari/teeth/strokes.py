@@ -1,0 +1,107 @@
+"""Corrections that are drawn with the mouse, on a panoramic or on one slice of a CBCT.
+
+A stroke is (n, dims) points in the mask's pixels; `axes` are the two axes on screen.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
+from sts_napari.errors import UserError
+from sts_napari.teeth.edits import Edit
+
+REDRAWN = 0.6  # a loop around this share of a tooth is its new outline
+EXTENDED = 0.25  # a loop with this share on one tooth adds to that tooth
+
+
+def tooth_near(mask: Mask, point: Sequence[float], reach: float, rather: int) -> int:
+    """The tooth under a point; else `rather` if it is within reach; else the nearest that is."""
+    box = box_around(point, [reach] * mask.ndim, mask.shape)
+    found = np.argwhere(mask[box])
+    if not len(found):
+        return 0
+    distances = np.linalg.norm(found + [side.start for side in box] - point, axis=1)
+    if distances.min() >= 1 and rather and (mask[box] == rather).any():
+        return rather
+    return int(mask[box][tuple(found[distances.argmin()])])
+
+
+def outline(mask: Mask, stroke: Array, axes: Sequence[int], new: int, *, force_new: bool) -> Edit:
+    """Redraw the tooth that a loop goes round, add to the one it overlaps, or make tooth `new`."""
+    rows, columns = sorted(axes)
+    box = _plane(mask, stroke[0], axes)
+    sheet = Image.new("1", (mask.shape[columns], mask.shape[rows]))
+    if len(stroke) > 2:
+        ImageDraw.Draw(sheet).polygon(np.rint(stroke[:, [columns, rows]]).ravel().tolist(), fill=1)
+    content = mask[box].copy()
+    loop = np.asarray(sheet).reshape(content.shape) > 0
+    if loop.sum() < 9:
+        raise UserError("Hold the mouse button and draw round the tooth.")
+    code, covered = _commonest(content[loop])
+    if force_new or not code:
+        # On a CBCT a tooth that is missing from this slice may be there in the next ones.
+        beside = tuple(slice(max(s.start - 2, 0), s.stop + 2) for s in box)
+        nearby = _commonest(mask[beside][np.broadcast_to(loop, mask[beside].shape)])[0]
+        code = new if force_new else nearby or new
+    else:
+        near = bounding_box(content == code)
+        pieces, _ = ndimage.label(content[near] == code)
+        touched = np.isin(pieces, pieces[loop[near]]) & (pieces > 0)
+        if covered >= REDRAWN * touched.sum():
+            content[near][touched] = 0
+        elif covered < EXTENDED * loop.sum():
+            code = new
+    content[loop & (content == 0)] = code
+    return Edit(box, content, code)
+
+
+def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edit, int]:
+    """Cut the tooth that a stroke runs through, on every slice. The smaller side becomes `new`.
+
+    Returns the edit and the code of the tooth that was cut.
+    """
+    path = _densified(stroke)
+    code = _commonest(_values_at(mask, path))[0]
+    if not code or len(path) < 3:
+        raise UserError("Draw a line through the tooth that should be split.")
+    box = bounding_box(mask == code)
+    content = mask[box].copy()
+    pixels = np.argwhere(content == code)
+    line, places = path[:, axes], (pixels + [side.start for side in box])[:, axes]
+    # Smoothed, so that a shaky hand does not decide the side of far-away pixels.
+    heading = ndimage.uniform_filter1d(np.gradient(line, axis=0), len(line) // 3 + 1, axis=0)
+    nearest = KDTree(line).query(places)[1]
+    offset = places - line[nearest]
+    left = heading[nearest, 0] * offset[:, 1] > heading[nearest, 1] * offset[:, 0]
+    if left.all() or not left.any():
+        raise UserError("Draw a line through the tooth that should be split.")
+    content[tuple(pixels[left if left.mean() < 0.5 else ~left].T)] = new
+    return Edit(box, content, new), code
+
+
+def _plane(mask: Mask, point: Array, axes: Sequence[int]) -> Box:
+    reach = [size if axis in axes else 0 for axis, size in enumerate(mask.shape)]
+    return box_around(np.rint(point).clip(0, np.subtract(mask.shape, 1)), reach, mask.shape)
+
+
+def _densified(stroke: Array) -> Array:
+    travelled = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stroke, axis=0), axis=1))])
+    steps = np.arange(0, travelled[-1] + 0.5)
+    return np.stack([np.interp(steps, travelled, axis) for axis in stroke.T], axis=1)
+
+
+def _values_at(mask: Mask, points: Array) -> Array:
+    pixels = np.rint(points).astype(int)
+    values: Array = mask[tuple(pixels[((pixels >= 0) & (pixels < mask.shape)).all(axis=1)].T)]
+    return values
+
+
+def _commonest(values: Array) -> tuple[int, int]:
+    """The most frequent tooth and its count; (0, 0) if there is none."""
+    counts = np.bincount(values, minlength=1)
+    counts[0] = 0
+    return int(counts.argmax()), int(counts.max())

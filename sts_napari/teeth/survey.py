@@ -1,0 +1,43 @@
+"""Where each tooth of a mask is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from sts_napari.arrays import Box, Mask, bounding_box, within
+
+SAMPLED = 20_000  # pixels of a tooth's box that are looked at to find its middle
+
+
+@dataclass(frozen=True)
+class Tooth:
+    box: Box
+    size: int  # pixels
+    centre: tuple[int, ...]  # the pixel of the tooth that is nearest to its centroid
+
+    @property
+    def width(self) -> int:
+        return int(self.box[-1].stop - self.box[-1].start)
+
+
+Survey = dict[int, Tooth]
+
+
+def survey(mask: Mask) -> Survey:
+    outer = bounding_box(mask)
+    teeth = {}
+    for code, inner in enumerate(
+        ndimage.find_objects(mask[outer], 255) if mask[outer].size else [], 1
+    ):
+        if inner is not None:
+            box = within(outer, inner)
+            inside = mask[box] == code
+            size = int(np.count_nonzero(inside))
+            step = max(int((size / SAMPLED) ** (1 / mask.ndim)), 1)
+            points = np.argwhere(inside[(slice(None, None, step),) * mask.ndim]) * step
+            points = points if len(points) else np.argwhere(inside)
+            middle = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
+            centre = middle + [side.start for side in box]
+            teeth[code] = Tooth(box, size, tuple(centre.tolist()))
+    return teeth

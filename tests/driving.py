@@ -1,0 +1,138 @@
+"""Working the real window with the mouse and the keyboard."""
+
+import time
+
+import numpy as np
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
+from qtpy.QtGui import QKeySequence, QMouseEvent
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QApplication, QWidget
+
+from sts_napari.gui.window import open_window
+
+LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+
+
+class Dentist:
+    def __init__(self, path):
+        self.panel = open_window(path)
+        self.desk, self.office = self.panel.desk, self.panel.office
+        self.viewer, self.window = self.panel.canvas.viewer, self.panel.window()
+        self.screen = next(
+            w for w in self.window.findChildren(QWidget) if "CanvasBackend" in type(w).__name__
+        )
+        QTest.qWaitForWindowExposed(self.window)
+        self.focus()
+
+    def focus(self):
+        self.window.activateWindow()
+        self.screen.setFocus()
+        self.until(self.window.isActiveWindow)
+
+    def quit(self):
+        self.office.jobs.get("train") and self.office.jobs.pop("train").kill()
+        self.window.close()
+        self.desk.close()
+        self.viewer.close()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def until(self, condition, seconds=180):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, f"still waiting; the panel says {self.says!r}"
+            self.pause(0.01)
+        return result
+
+    def pause(self, seconds):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            QApplication.processEvents()
+            time.sleep(0.002)
+
+    def settle(self):
+        """Wait for the open case, and for all that is being read or written."""
+        self.until(
+            lambda: self.desk.editable and self.panel.tools.clicks.idle and self.desk.autosave.clean
+        )
+        for _ in range(2):
+            done = []
+            self.office.clerk.do(lambda: None, done.append)
+            self.until(done.copy)
+
+    @property
+    def says(self):
+        return f"{self.panel.notice.label.text()} | {self.panel.status.message.text()}"
+
+    @property
+    def mask(self):
+        return self.panel.canvas.labels.data
+
+    def row(self, case_id):
+        return next(row for row in self.office.overview.rows if row.id == case_id)
+
+    def press(self, keys):
+        QTest.keySequence(QApplication.focusWidget() or self.screen, QKeySequence(keys))
+        QApplication.processEvents()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        self.press("Return")
+
+    def push(self, widget, point=None, button=LEFT):
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, button, pos=point or widget.rect().center())
+        QApplication.processEvents()
+
+    def tab(self, index):
+        bar = self.panel.tabs.tabBar()
+        self.push(bar, bar.tabRect(index).center())
+
+    def pick(self, view, line):
+        index = view.model().index(line, 0)
+        view.scrollTo(index)
+        self.push(view.viewport(), view.visualRect(index).center())
+
+    def open_case(self, case_id):
+        rows = self.panel.worklist.cases
+        self.until(lambda: any(row.id == case_id for row in rows.rows))
+        self.pick(self.panel.worklist.view, [row.id for row in rows.rows].index(case_id))
+        assert self.desk.case_id == case_id
+        self.settle()
+
+    def grade(self, key):
+        """Grade, going ahead if the panel has a doubt."""
+        sheet = self.desk.sheet
+        self.until(lambda: time.monotonic() > sheet.redrafted_at + 1)
+        for _ in range(3):
+            self.press(key)
+            self.until(lambda: self.desk.sheet is not sheet or self.desk.editable)
+            if self.desk.sheet is not sheet:
+                return self.settle()
+        raise AssertionError(f"not graded: {self.says}")
+
+    def chart_point(self, code):
+        return self.panel.teeth.chart.cells()[code].center().toPoint()
+
+    def stroke(self, *pixels):
+        """Press at the first pixel of the scan, move through the others, and let go."""
+        points = [self._on_screen(pixel) for pixel in pixels]
+        self._mouse(QEvent.Type.MouseButtonPress, points[0], LEFT, LEFT)
+        for point in points[1:]:
+            self._mouse(QEvent.Type.MouseMove, point, NONE, LEFT)
+        self._mouse(QEvent.Type.MouseButtonRelease, points[-1], LEFT, NONE)
+
+    def _mouse(self, kind, point, button, held):
+        place = QPointF(self.screen.mapToGlobal(point))
+        event = QMouseEvent(
+            kind, QPointF(point), place, button, held, Qt.KeyboardModifier.NoModifier
+        )
+        QApplication.sendEvent(self.screen, event)
+        self.pause(0.04)  # napari thins out moves that come faster
+
+    def _on_screen(self, pixel):
+        canvas, camera = self.panel.canvas, self.viewer.scene.camera
+        world = np.multiply(pixel, canvas.spacing)[canvas.view.shown_axes]
+        y, x = (world - camera.center[-2:]) * camera.zoom
+        point = QPoint(round(self.screen.width() / 2 + x), round(self.screen.height() / 2 + y))
+        assert self.screen.rect().contains(point), f"{pixel} is not on screen"
+        return point

@@ -1,0 +1,203 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+from making import clinic, grain, save_png, tiny_project
+from qtpy.QtCore import QPoint, QRect
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QComboBox, QLineEdit, QSlider, QTextBrowser, QToolButton
+
+from sts_napari.gui import autosave
+from sts_napari.gui.commands import COMMANDS, keys_in_words
+from sts_napari.kinds import Kind
+from sts_napari.project import home
+from sts_napari.project.importing import import_scans
+from sts_napari.project.opening import read_record
+from sts_napari.project.project import Project
+
+
+def test_the_demo_is_ready_for_the_whole_loop_and_fits_a_small_screen(sit_down):
+    dentist = sit_down(home.demo_folder())
+    dentist.until(
+        lambda: len(dentist.office.overview.rows) == 22 and "demo" not in dentist.office.jobs
+    )
+    dentist.settle()
+    overview = dentist.office.overview
+    assert all(row.simulated for row in overview.rows)
+    assert "simulated" in dentist.says
+    assert [overview.readiness[kind].missing for kind in Kind] == [0, 0]
+
+    for case in (9, 1):  # a CBCT, then a panoramic again
+        dentist.open_case(case)
+        assert len(dentist.desk.sheet.teeth) >= 20
+        least = dentist.window.minimumSizeHint()
+        assert least.width() <= 1366 and least.height() <= 700, "room for a title and a task bar"
+        for tab in (2, 1, 0):
+            dentist.tab(tab)
+            for control in dentist.panel.findChildren((QToolButton, QLineEdit, QSlider, QComboBox)):
+                if control.isVisible():
+                    assert control.toolTip()
+                    place = QRect(control.mapTo(dentist.panel, QPoint()), control.size())
+                    assert dentist.panel.rect().contains(place)
+                    assert control.width() >= min(control.minimumSizeHint().width(), 40)
+    for name, command in COMMANDS.items():
+        assert keys_in_words(command) in dentist.panel.commands[name].toolTip()
+    assert home.recent() == [home.demo_folder()]
+
+
+def test_worklist_search_filter_keys_and_unreadable_files(sit_down, tmp_path):
+    for number, name in enumerate(["Anna", "Bob", "<i>王 11"]):
+        save_png(
+            tmp_path / f"{name.replace('<i>', '') if os.name == 'nt' else name}.png", grain(number)
+        )
+    (tmp_path / "broken.png").write_bytes(b"no picture")
+    dentist = sit_down(tmp_path)
+    dentist.until(lambda: dentist.panel.status.problems)
+    assert "broken.png: its content is not what its name says" in dentist.panel.status.problems[0]
+    dentist.until(
+        lambda: [row.doubt is not None for row in dentist.office.overview.rows] == [True] * 3
+    )
+    dentist.settle()
+    worklist, first = dentist.panel.worklist, dentist.desk.case_id
+    dentist.press("N")
+    assert dentist.desk.case_id != first
+    dentist.press("P")
+    assert dentist.desk.case_id == first
+
+    dentist.push(worklist.search)
+    QTest.keyClicks(worklist.search, "11")
+    assert [row.name[-4:] for row in worklist.cases.rows] == ["王 11"]
+    assert all(row.grade is None for row in dentist.office.overview.rows), "typing is not grading"
+    worklist.search.clear()
+    dentist.press("Esc")
+
+    dentist.settle()
+    dentist.press("A")
+    dentist.until(lambda: dentist.row(first).set_aside)
+    worklist.filter.setCurrentText("Set aside")
+    assert [row.id for row in worklist.cases.rows] == [first]
+    dentist.tab(2)
+    assert "Accept 5 more panoramic cases" in dentist.panel.retrain.ready.text()
+    assert not dentist.panel.retrain.start.isEnabled()
+    dentist.press("F1")
+    assert (
+        "Implants, pontics and brackets do not"
+        in dentist.panel.findChild(QTextBrowser).toPlainText()
+    )
+
+
+def test_cancelling_or_killing_workers_costs_nothing(sit_down, tmp_path):
+    project = Project(tmp_path / "project", create=True)
+    import_scans(
+        project, clinic(tmp_path / "old", Kind.PXI, range(5), lambda mask: mask), accept=True
+    )
+    dentist = sit_down(project.folder)
+    dentist.settle()
+    retrain = dentist.panel.retrain
+    dentist.tab(2)
+    dentist.push(retrain.start)
+    dentist.until(lambda: retrain.curve.points)
+    dentist.push(dentist.panel.status.bars["train"].cancel)
+    dentist.until(lambda: retrain.result.text() == "Cancelled.")
+    assert len(dentist.office.overview.versions[Kind.PXI]) == 1
+
+    dentist.push(retrain.start)
+    dentist.until(lambda: "train" in dentist.office.jobs and dentist.office.jobs["train"].pid)
+    for job in ("train", "draft"):
+        psutil.Process(dentist.office.jobs[job].pid).kill()
+    dentist.until(
+        lambda: (
+            "stopped unexpectedly" in retrain.result.text() and "draft" not in dentist.office.jobs
+        )
+    )
+    dentist.open_case(2)
+    dentist.until(lambda: dentist.desk.sheet.record.draft)
+
+    dentist.panel.bar.export()
+    form = dentist.panel.bar.form
+    form["where"].value = tmp_path
+    dentist.push(form["go"].native)
+    dentist.until(lambda: "Wrote 5 masks" in dentist.says)
+    assert len(list(tmp_path.glob("sts-napari export */*.png"))) == 5
+
+
+def test_an_edit_that_cannot_be_saved_is_kept_and_saved_later(sit_down, tmp_path, monkeypatch):
+    project = tiny_project(tmp_path, 2)
+    dentist = sit_down(project.folder)
+    dentist.open_case(1)
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(autosave, "save_work", full_disk)
+        dentist.press("B")
+        dentist.stroke((10, 10), (10, 50))
+        painted = dentist.mask.copy()
+        dentist.until(lambda: "Not saved yet: No space left" in dentist.says)
+        for case in (2, 1):
+            dentist.desk.open(case)
+            dentist.until(lambda: dentist.desk.editable)
+        assert np.array_equal(dentist.mask, painted)
+    dentist.settle()
+    assert painted[10, 30] and np.array_equal(read_record(project, 1).work.mask, painted)
+
+
+def test_a_moved_scan_is_named_and_a_second_window_is_refused(sit_down, tmp_path):
+    project = tiny_project(tmp_path, 1)
+    lock = project.lock("window", "")
+    dentist = sit_down(project.folder)
+    dentist.until(lambda: "already open in another window" in dentist.says)
+    lock.release()
+    (tmp_path / "scans").rename(tmp_path / "moved")
+    dentist.panel.open(project.folder)
+    dentist.until(lambda: "moved or deleted" in dentist.says)
+    dentist.office.add(tmp_path / "moved")
+    dentist.until(lambda: "1 already in the project" in dentist.says)
+    dentist.open_case(1)
+
+
+KILLED = """
+import os, sys
+import numpy as np
+from pathlib import Path
+from driving import Dentist
+
+folder = Path(sys.argv[1])
+dentist = Dentist(folder / "project")
+dentist.open_case(1)
+dentist.press("B")
+dentist.stroke((10, 10), (10, 50))
+np.save(folder / "shown.npy", dentist.mask)
+dentist.stroke((20, 10), (20, 50))
+dentist.settle()
+dentist.press("Ctrl+Z")
+dentist.press("F")
+dentist.type("so far")
+dentist.pause(2)
+print("torch" in sys.modules, dentist.office.jobs["draft"].pid, flush=True)
+os._exit(9)
+"""
+
+
+def test_an_undo_survives_a_kill_two_seconds_later_and_torch_stays_out(tmp_path):
+    project = tiny_project(tmp_path, 1)
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    run = subprocess.run(
+        [sys.executable, "-c", KILLED, tmp_path],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert run.returncode == 9, run.stderr
+    has_torch, worker = run.stdout.split()[-2:]
+    assert has_torch == "False"
+    record, shown = read_record(project, 1), np.load(tmp_path / "shown.npy")
+    assert shown[10, 30] and np.array_equal(record.work.mask, shown)
+    assert record.review.feedback == "so far"
+    # The run ends only when its workers have let go of its output, so they ended by themselves.
+    assert not psutil.pid_exists(int(worker)) or psutil.Process(int(worker)).status() == "zombie"

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+from making import simulated
+from PIL import Image, ImageDraw, ImageFilter
+from skimage.segmentation import expand_labels
+
+from sts_napari.kinds import Kind
+from sts_napari.learning import windows
+from sts_napari.learning.grid import resize, resize_mask, to_source
+from sts_napari.learning.inference import draft
+from sts_napari.scans import read_mask, read_scan
+from sts_napari.scoring.overlap import Overlap
+from sts_napari.scoring.teeth import score_teeth
+from sts_napari.segmenting import segment, shipped_model
+from sts_napari.shipped import models_folder
+from sts_napari.teeth.codes import CODES, FDI, teeth_in
+from sts_napari.teeth.doubts import doubtful_teeth
+
+
+def drafted(image):
+    return draft(shipped_model(Kind.PXI), np.asarray(image), (1, 1))
+
+
+def test_the_shipped_models_have_cards_and_fit_their_budget():
+    weights = list(models_folder().glob("*/weights.safetensors"))
+    assert len(weights) == 4 and sum(path.stat().st_size for path in weights) < 30e6
+    assert all("CC BY-NC-SA 4.0" in (path.parent / "README.md").read_text() for path in weights)
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_the_shipped_models_find_simulated_teeth_in_any_grey_scale(kind):
+    scan, truth = simulated(kind)
+    mask = segment(scan)
+    assert set(teeth_in(mask)) <= CODES and Overlap.of(mask, truth).dice > 0.8
+    rescaled = draft(shipped_model(kind), scan.array * 7.5 - 900, scan.geometry.spacing).mask
+    assert Overlap.of(rescaled, mask).dice > 0.995
+
+
+@pytest.mark.parametrize("shape", [(320, 640), (16, 900), (40, 50, 60)])
+def test_a_blank_scan_has_no_teeth(shape):
+    model = shipped_model(Kind.PXI if len(shape) == 2 else Kind.CBCT)
+    result = draft(model, np.full(shape, 7), (0.4,) * len(shape))
+    assert result.mask.shape == shape and not result.mask.any()
+
+
+def test_numbers_follow_the_patients_sides_and_leave_gaps():
+    scan, truth = simulated(Kind.PXI)
+    assert len(teeth_in(truth)) < 31
+    assert score_teeth(segment(scan), truth).identification > 0.8
+
+
+def test_windows_join_without_a_seam(monkeypatch):
+    scan, _ = simulated(Kind.CBCT)
+    whole = segment(scan)
+    monkeypatch.setitem(windows.WINDOW, 3, 80)
+    assert Overlap.of(segment(scan), whole).dice > 0.95
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_the_way_to_the_working_grid_and_back_shifts_nothing(kind):
+    truth = simulated(kind)[1]
+    shape = [round(side / 1.37) for side in truth.shape]
+    back = to_source(
+        expand_labels(resize_mask(truth, shape), 2), resize(truth > 0, shape), truth.shape
+    )
+    assert score_teeth(back, truth).dice > 0.94
+    assert np.allclose(np.argwhere(back).mean(axis=0), np.argwhere(truth).mean(axis=0), atol=0.3)
+    assert torch.allclose(resize(np.ones(truth.shape), shape), torch.tensor(1.0))
+
+
+def test_dice_on_the_real_test_panoramics(data):
+    scores = [
+        Overlap.of(
+            segment(read_scan(path)), read_mask(path.parents[1] / "mask" / f"{path.stem}.png").array
+        ).dice
+        for path in (data / "pxi/abdi/test/image").iterdir()
+    ]
+    assert len(scores) == 19 and np.mean(scores) >= 0.925
+
+
+@pytest.mark.parametrize("name", ["abdi_005", "abdi_017"])
+def test_a_toothless_jaw_gives_an_empty_mask(data, name):
+    assert not segment(read_scan(data / f"pxi/abdi/train/image/{name}.jpg")).any()
+
+
+def test_text_borders_filters_and_resolution_do_not_throw_the_draft(data):
+    image = Image.open(data / "pxi/abdi/test/image/abdi_009.jpg")
+    clean = drafted(image).mask
+    lettered = image.copy()
+    ImageDraw.Draw(lettered).text((40, 20), "PANORAMIC 73 kV 10 mA 2019-05-07", 255, font_size=70)
+    ImageDraw.Draw(lettered).rectangle((0, 0, *image.size), outline=255, width=35)
+    for name, variant in {
+        "lettered": lettered,
+        "small": image.resize((640, 320)),
+        "filtered": image.filter(ImageFilter.UnsharpMask(30, 200)),
+    }.items():
+        mask = resize_mask(drafted(variant).mask, clean.shape)
+        assert Overlap.of(mask, clean).dice > 0.95, name
+        assert score_teeth(mask, clean).identification > 0.9, name
+
+
+def test_a_childs_extra_teeth_are_outlined_and_marked_not_guessed(data):
+    result = drafted(Image.open(data / "pxi/hitl-children/image/hitl_08.jpg"))
+    unnumbered = set(teeth_in(result.mask)) - FDI
+    assert unnumbered and unnumbered <= set(doubtful_teeth(result.tooth_doubts))
+
+
+def test_the_real_cbct_comes_out_as_single_teeth(data):
+    mask = segment(read_scan(data / "cbct/real/dentition.nii.gz"))
+    volumes = np.bincount(mask[mask > 0]) * 0.2**3
+    assert 22 <= (volumes > 150).sum() <= 24 and volumes.max() < 1700

@@ -1,0 +1,126 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from making import simulated
+
+from sts_napari.errors import UserError
+from sts_napari.kinds import Kind
+from sts_napari.learning.inference import draft
+from sts_napari.learning.losses import segmentation_loss
+from sts_napari.learning.model import Model, load_model, new_model, save_model
+from sts_napari.learning.network import CORE, TOOTH
+from sts_napari.learning.patches import draw_batch
+from sts_napari.learning.recipe import Augment, Network, Schedule, read_recipe
+from sts_napari.learning.samples import labelled_sample, unlabelled_sample
+from sts_napari.learning.strategies import segmentation_trainer
+from sts_napari.scoring.overlap import Overlap
+from sts_napari.shipped import shipped_recipe, shipped_weights
+from sts_napari.teeth.values import Label
+
+
+def small(kind=Kind.PXI):
+    torch.manual_seed(0)
+    recipe = read_recipe(shipped_recipe(kind))
+    schedule = Schedule((64, 64) if kind is Kind.PXI else (24, 24, 24), 4, 1e-2, "mean-teacher", 2)
+    network, augment = Network(3, (8, 16), (1, 1), (8,)), Augment(10, 1.1, 1, 1, 0.2)
+    return new_model(replace(recipe, network=network, augment=augment, training=schedule))
+
+
+def sample(model, seed=0, separated=True):
+    scan, mask = simulated(model.recipe.kind, seed)
+    return labelled_sample(
+        scan.array, scan.geometry.spacing, Label(mask, separated), model.recipe.grid
+    )
+
+
+def trainer_of(model, pool=()):
+    return segmentation_trainer(model, model.recipe.training, [sample(model)], pool)
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_a_new_network_learns_its_case(kind):
+    model = small(kind)
+    trainer = trainer_of(model)
+    assert list(trainer.run_steps(220))[-1].progress == 1
+    scan, mask = simulated(kind)
+    before, after = (
+        Overlap.of(draft(m, scan.array, scan.geometry.spacing).mask, mask).dice
+        for m in (model, Model(model.recipe, trainer.teacher))
+    )
+    assert before < 0.2 and after > 0.7
+
+
+def weights_after(trainer, steps, of=6):
+    for tick in trainer.run_steps(of):
+        if tick.step == steps:
+            break
+    return torch.cat([weight.flatten() for weight in trainer.teacher.parameters()]).cpu()
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("STS_NAPARI_DEVICE", "cpu")
+    broken, resumed = trainer_of(small()), trainer_of(small())
+    weights_after(broken, 3)
+    broken.save_checkpoint(tmp_path / "checkpoint")
+    resumed.load_checkpoint(tmp_path / "checkpoint")
+    assert torch.allclose(
+        weights_after(resumed, 6), weights_after(trainer_of(small()), 6), atol=1e-5
+    )
+
+
+def test_unlabelled_scans_teach(tmp_path):
+    model = small()
+    scans = [simulated(Kind.PXI, seed)[0] for seed in (1, 2)]
+    pools = [
+        [unlabelled_sample(s.array, (1, 1), model.recipe.grid).on_disk(tmp_path / str(i))]
+        for i, s in enumerate(scans)
+    ]
+    one, other = (weights_after(trainer_of(model, pool), 6) for pool in pools)
+    assert not torch.allclose(one, other, atol=1e-4)
+
+
+@pytest.mark.parametrize("separated", [True, False])
+def test_a_binary_label_teaches_only_tooth_against_background(separated):
+    model, rng = small(), np.random.default_rng(0)
+    batch = draw_batch([sample(model, separated=separated)], 4, (64, 64), model.recipe.augment, rng)
+    logits = torch.zeros_like(batch.target, requires_grad=True)
+    segmentation_loss(logits, batch.target, batch.known).backward()
+    assert logits.grad[:, TOOTH].any()
+    assert logits.grad[:, CORE].any() == separated
+
+
+def test_a_saved_model_comes_back_and_other_files_are_refused(tmp_path):
+    model = small()
+    save_model(model, tmp_path / "model.safetensors")
+    loaded = load_model(tmp_path / "model.safetensors")
+    assert loaded.recipe == model.recipe
+    assert torch.allclose(loaded.network.head.weight, model.network.head.weight, atol=1e-3)
+    torch.save(model.network.state_dict(), tmp_path / "pickle.pt")
+    for path in (tmp_path / "pickle.pt", shipped_weights("clicks")):
+        with pytest.raises(UserError, match="not an sts-napari model"):
+            load_model(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("degrees", "degres", "augment has no key 'degres'"),
+        ("seam = 2", 'seam = "two"', "seam must be of type int"),
+        ("[224, 224]", "[224, 220]", "multiple of 16"),
+        ("[grid]", "[grid", "cannot be read as a recipe"),
+    ],
+)
+def test_a_wrong_recipe_says_what_is_wrong(tmp_path, old, new, message):
+    (tmp_path / "recipe.toml").write_text(shipped_recipe("pxi").read_text().replace(old, new))
+    with pytest.raises(UserError, match=message):
+        read_recipe(tmp_path / "recipe.toml")
+
+
+def test_training_imports_on_a_bare_server():
+    absent = ["napari", "qtpy", "sqlalchemy", "safetensors", "isal", "pydantic", "nibabel"]
+    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import sts_napari.learning.strategies"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
