@@ -19,9 +19,11 @@ QT = os.environ.get("STS_NAPARI_QT", "pyqt5")
 VENV = ROOT / f".venv-{QT}"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # What Qt's wheels leave to the system.
-QT_PACKAGES = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0
+QT_PACKAGES = """
+fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0
 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0
-libxcb-shape0 libxcb-xfixes0 libxcb-xinerama0 libxkbcommon-x11-0"""
+libxcb-shape0 libxcb-xfixes0 libxcb-xinerama0 libxkbcommon-x11-0
+"""
 DISPLAY_PACKAGES = "xauth xvfb"
 
 

@@ -36,28 +36,29 @@ WORK = Path(__file__).parent / "build"
 
 
 def one_device(data: Path) -> Path:
-    """The panoramic model's first stage. The figures for unseen devices are measured with it."""
-    recipe = read_recipe(shipped_recipe("pxi"))
+    """The panoramic model's first stage, on abdi less the cases that designs are chosen on."""
+    recipe, others = read_recipe(shipped_recipe("pxi")), pxi_data.held_out(data)
+    without = pxi_data.tuning_images(data) + others["akudental"] + others["hitl"]
 
     def trainer() -> Trainer[Any]:
         start = new_model(recipe)
         pxi_data.start_from_imagenet(start)
-        samples = list(pxi_data.samples(data, recipe.grid, one_device=True))
+        samples = list(pxi_data.samples(data, recipe.grid, without, prostheses=False))
         return segmentation_trainer(start, recipe.training, samples)
 
     return stage("pxi-one-device", trainer, recipe.training.steps, asdict(recipe))
 
 
-def pxi(data: Path) -> Path:
+def pxi(data: Path, without: str = "") -> Path:
+    """The second stage, on every device. The benchmarks' shorter ones leave some images out."""
     recipe, start = read_recipe(shipped_recipe("pxi")), load_model(one_device(data))
-    first = recipe.training
-    second = replace(first, steps=first.steps // 2, learning_rate=first.learning_rate / 2)
-    samples = pxi_data.samples(data, recipe.grid, one_device=False)
+    schedule = replace(recipe.training, learning_rate=recipe.training.learning_rate / 2)
+    left_out = pxi_data.held_out(data)[without] if without else []
+    samples = pxi_data.samples(data, recipe.grid, left_out, prostheses=True)
+    name, share = (f"pxi-without-{without}", 0.25) if without else ("pxi", 0.8)
+    steps = round(schedule.steps * share)
     return stage(
-        "pxi",
-        lambda: segmentation_trainer(start, second, list(samples)),
-        second.steps,
-        asdict(recipe),
+        name, lambda: segmentation_trainer(start, schedule, list(samples)), steps, asdict(recipe)
     )
 
 

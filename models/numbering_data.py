@@ -39,7 +39,7 @@ def dentitions(data: Path, *, tuning: bool = False) -> list[Dentition]:
 def lesson(patients: list[Dentition], batch: int, step: Step) -> Tensor:
     features, targets = [], []
     for index in step.rng.integers(len(patients), size=batch):
-        pieces, shape = vary(*patients[index], step.rng)
+        pieces, shape = vary(*patients[int(index)], step.rng)
         target = np.zeros((len(pieces), SEVERAL + 1), np.float32)
         for row, piece in enumerate(pieces):
             columns = [NUMBERS.index(code) for code in piece.codes] or [NO_NUMBER]

@@ -1,6 +1,6 @@
 """The public panoramics that the shipped model learns from, and its ImageNet start."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,26 +14,46 @@ from sts_napari.learning.grid import resize_mask
 from sts_napari.learning.model import Model
 from sts_napari.learning.recipe import Grid
 from sts_napari.learning.samples import Sample, labelled_sample
+from sts_napari.phantom.prostheses import with_prostheses
 from sts_napari.scans import read_mask, read_scan
 from sts_napari.teeth.split import grow_teeth
 from sts_napari.teeth.values import Label, interpret
 
 # How often one image of each folder is drawn: the small sets stand for whole devices.
 WEIGHTS = {"abdi/train": 1.0, "akudental": 3.0, "hitl": 1.5, "hitl-children": 2.0}
+# The same for a copy with simulated implants and pontics, which the real images hardly have.
+PROSTHESES = 0.3
 # In abdi's 512x512 masks no single tooth is this large, so such a piece is several.
 LARGEST_TOOTH = 4600
 
 
-def samples(data: Path, grid: Grid, *, one_device: bool) -> Iterator[Sample]:
-    """Every device; or abdi alone, less its tuning cases, to leave the others unseen."""
+def samples(
+    data: Path, grid: Grid, without: Collection[Path], *, prostheses: bool
+) -> Iterator[Sample]:
+    rng = np.random.default_rng(0)
     for folder, weight in WEIGHTS.items():
         for path in images(data, folder):
-            if one_device and (folder != "abdi/train" or path in tuning_images(data)):
+            if path in without:
                 continue
             scan, label = read_scan(path), label_of(path)
             unsure = _bare_crowns(scan.array, label.mask) if folder == "akudental" else None
             sample = labelled_sample(scan.array, scan.geometry.spacing, label, grid, unsure)
             yield replace(sample, weight=weight)
+            if prostheses and label.separated and label.mask.any() and folder != "akudental":
+                image, mask = with_prostheses(scan.array, label.mask, rng)
+                sample = labelled_sample(image, scan.geometry.spacing, Label(mask, True), grid)
+                yield replace(sample, weight=weight * PROSTHESES)
+
+
+def held_out(data: Path) -> dict[str, list[Path]]:
+    """The images that each of the benchmark's models is trained without."""
+    akudental, hitl = images(data, "akudental"), images(data, "hitl")
+    return {
+        "akudental": akudental,
+        "hitl": hitl + images(data, "hitl-children"),
+        "fold-1": akudental[::2] + hitl[::2],
+        "fold-2": akudental[1::2] + hitl[1::2],
+    }
 
 
 def images(data: Path, folder: str) -> list[Path]:

@@ -30,7 +30,9 @@ def within(outer: Box, inner: Box) -> Box:
     return tuple(slice(out.start + side.start, out.start + side.stop) for out, side in pairs)
 
 
-def box_around(point: Sequence[float], reach: Sequence[float] | Array, shape: Sequence[int]) -> Box:
+def box_around(
+    point: Sequence[float] | Array, reach: Sequence[float] | Array, shape: Sequence[int]
+) -> Box:
     """The part of an array within `reach` of `point` along each axis."""
     low = np.clip(np.floor(np.subtract(point, reach)), 0, shape).astype(int).tolist()
     high = np.clip(np.ceil(np.add(point, reach)) + 1, 0, shape).astype(int).tolist()

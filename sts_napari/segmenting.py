@@ -44,7 +44,7 @@ def segment_files(
     overwrite: bool = False,
     report: Report = silent,
 ) -> Outcome:
-    """Write `folder`/<name>.png or .nii.gz for each scan. `model` is a weights file or a project."""
+    """Write <name>.png or .nii.gz for each scan. `model` is a weights file or a project."""
     outcome, written = Outcome(), 0
     models = cache(lambda kind: _choose_model(model, kind))
     targets = _plan(inputs, folder, outcome)

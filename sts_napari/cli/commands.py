@@ -63,7 +63,8 @@ def _evaluate(options: Namespace) -> Outcome:
     width = max((len(name) for name, _ in rows), default=4)
     lines = [f"{'case':<{width}}    Dice     IoU     HD95  STS score"]
     lines += [
-        f"{name:<{width}}  {row['dice']:.4f}  {row['iou']:.4f}  {row['hd95']:7.2f}  {row['sts_score']:9.4f}"
+        f"{name:<{width}}  {row['dice']:.4f}  {row['iou']:.4f}  {row['hd95']:7.2f}"
+        f"  {row['sts_score']:9.4f}"
         for name, row in rows
     ]
     return Outcome("\n".join(lines), result.problems)

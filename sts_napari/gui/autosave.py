@@ -17,7 +17,7 @@ Key = tuple[Project, int, type]
 
 
 class Autosave(QObject):
-    """Holds on to whatever is not on disk yet, so a failed save is tried again and loses nothing."""
+    """Holds on to what is not on disk yet, so a failed save is tried again and loses nothing."""
 
     saved = Signal()
     trouble = Signal(str)  # empty when saving works again
@@ -35,7 +35,7 @@ class Autosave(QObject):
         return not self._unsaved
 
     def keep(self, project: Project, case_id: int, item: Work | Review) -> None:
-        """Save soon. The mask is not copied: a stroke that changes it meanwhile calls this again."""
+        """Save soon. The mask is not copied: a later stroke on it calls this again."""
         self._unsaved[project, case_id, type(item)] = item, object()
         # Not restarted by each call, so that a long stroke is saved as it goes.
         if not self._timer.isActive():

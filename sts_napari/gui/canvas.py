@@ -154,7 +154,8 @@ class Canvas(QObject):
                 scale=step * self.spacing,
                 translate=(step - 1) / 2 * self.spacing,
                 colormap=Colormap([f"{DOUBT}00", f"{DOUBT}ff"], name="sts doubt"),
-                contrast_limits=(40, 255),
+                contrast_limits=(90, 220),
+                interpolation2d="linear",
             )
             self.add_overlay(self._doubt)
 

@@ -11,8 +11,8 @@ from sts_napari.gui.colours import GRADES
 from sts_napari.gui.office import Office
 from sts_napari.project.worklist import Row
 
+DOUBT_MEANS = "Doubt is how much of its draft the model expects to be wrong."
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def describe(row: Row) -> str:
@@ -40,7 +40,7 @@ class CaseList(QAbstractListModel):
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         row = self.rows[index.row()]
         if role == Qt.ItemDataRole.ToolTipRole:
-            return f"<p>{escape(row.name)}</p><p>Doubt is how much of its draft the model expects to be wrong.</p>"
+            return f"<p>{escape(row.name)}</p><p>{DOUBT_MEANS}</p>"
         return row.name if role == Qt.ItemDataRole.DisplayRole else None
 
 
@@ -74,23 +74,22 @@ class RowPainter(QStyledItemDelegate):
         )
         bottom = top.translated(0, top.height())
         ink = QColor(option.palette.color(QPalette.ColorRole.Text))
-        doubt = "" if row.doubt is None or not row.open else f"doubt {row.doubt:.0%}"
+        doubt = "" if row.doubt is None or row.revised else f"doubt {row.doubt:.0%}"
 
-        def write(line: QRect, left: str, right: str, right_ink: QColor) -> None:
-            room = line.width() - option.fontMetrics.horizontalAdvance(right) - 6
+        def write(line: QRect, left: str, right: str, badge: str | None = None) -> None:
+            width = option.fontMetrics.horizontalAdvance(right) + 8
+            end = QRect(line.right() - width, line.top(), width, line.height())
             painter.setPen(ink)
-            painter.drawText(
-                line, LEFT, option.fontMetrics.elidedText(left, Qt.TextElideMode.ElideMiddle, room)
+            left = option.fontMetrics.elidedText(
+                left, Qt.TextElideMode.ElideMiddle, line.width() - width
             )
-            painter.setPen(right_ink)
-            painter.drawText(line, RIGHT, right)
+            painter.drawText(line, LEFT, left)
+            if badge:
+                painter.fillRect(end, QColor(badge))
+                painter.setPen(QColor("white"))
+            painter.drawText(end, Qt.AlignmentFlag.AlignCenter, right)
 
-        write(
-            top,
-            f"{row.id}  {row.name}",
-            row.grade or "",
-            QColor(GRADES[row.grade]) if row.grade else ink,
-        )
-        ink.setAlpha(165)
-        write(bottom, describe(row), doubt, ink)
+        write(top, f"{row.id}  {row.name}", row.grade or "", row.grade and GRADES[row.grade])
+        ink.setAlpha(175)
+        write(bottom, describe(row), doubt)
         painter.restore()

@@ -15,7 +15,10 @@ from sts_napari.teeth.codes import FDI, LOWER, PRIMARY_LOWER, PRIMARY_UPPER, UPP
 COLUMNS, ROWS, MIDLINE = 16, 4, 4
 # The corners beside the primary rows hold the teeth that have no number.
 SPARE = [(line, place) for line in (0, 3) for place in (0, 1, 2, 13, 14, 15)]
-HINT = "Click a tooth to go to it, or an empty place to draw that tooth. Drag a tooth to renumber it; right-click for more."
+HINT = (
+    "Click a tooth to go to it, or an empty place to draw that tooth. "
+    "Drag a tooth to renumber it; right-click for more."
+)
 
 
 class Chart(QWidget):
@@ -29,7 +32,7 @@ class Chart(QWidget):
         desk.teeth_changed.connect(self.update)
 
     def cells(self) -> dict[int, QRectF]:
-        places = {}
+        places: dict[int, tuple[int, int]] = {}
         for line, codes in enumerate((PRIMARY_UPPER, UPPER, LOWER, PRIMARY_LOWER)):
             first = (COLUMNS - len(codes)) // 2
             places |= {code: (line, first + index) for index, code in enumerate(codes)}

@@ -34,25 +34,43 @@ COMMANDS = {
     "tooth_good": _command("Good", "Alt+2", "Grade the selected tooth good"),
     "tooth_fair": _command("Fair", "Alt+3", "Grade the selected tooth fair"),
     "tooth_poor": _command("Poor", "Alt+4", "Grade the selected tooth poor"),
-    "tooth_ungraded": _command("Not graded singly", "Alt+0", "Take back the selected tooth's grade"),
+    "tooth_ungraded": _command(
+        "Not graded singly", "Alt+0", "Take back the selected tooth's grade"
+    ),
     "feedback": _command("Feedback", "F", "Type feedback on the case"),
-    "tooth_feedback": _command("Feedback on this tooth", "Shift+F", "Type feedback on the selected tooth"),
+    "tooth_feedback": _command(
+        "Feedback on this tooth", "Shift+F", "Type feedback on the selected tooth"
+    ),
     "submit": _command("Submit", "Ctrl+Return", "Hand the case in; this accepts a touch-up"),
     "aside": _command("Set aside", "A", "Set an unusable scan aside, or bring it back"),
     "select": _command("Select", "S", "Click to select a tooth, drag to move the scan", True),
-    "click": _command("Click", "C", "Click a missed tooth or part to add it, or inside a tooth to trim it", True),
-    "brush": _command("Brush", "B", "Paint the tooth that the stroke starts on, or a new one", True),
+    "click": _command(
+        "Click", "C", "Click a missed tooth or part to add it, or inside a tooth to trim it", True
+    ),
+    "brush": _command(
+        "Brush", "B", "Paint the tooth that the stroke starts on, or a new one", True
+    ),
     "eraser": _command("Eraser", "E", "Erase", True),
-    "outline": _command("Outline", "O", "Draw round a tooth to add it or to replace its outline", True),
+    "outline": _command(
+        "Outline", "O", "Draw round a tooth to add it or to replace its outline", True
+    ),
     "split": _command("Split", "X", "Draw a line between two teeth that share a colour", True),
     "merge": _command("Merge", "M", "Click the piece that belongs to the selected tooth", True),
-    "missed": _command("Missed", "K", "Click where a tooth was missed; this makes the case poor", True),
+    "missed": _command(
+        "Missed", "K", "Click where a tooth was missed; this makes the case poor", True
+    ),
     "new": _command("New tooth", "T", "Make the next stroke or click a tooth of its own"),
     "delete": _command("Delete tooth", "Del or Backspace", "Delete the selected tooth"),
     "renumber": _command("Renumber…", "R", "Type the selected tooth's number"),
-    "shift_left": _command("Shift left", ",", "Move the selected tooth's number, and those in its way, to the left"),
-    "shift_right": _command("Shift right", ".", "Move the selected tooth's number, and those in its way, to the right"),
-    "swap": _command("Swap left and right", "", "Exchange the quadrants of the selected tooth's jaw"),
+    "shift_left": _command(
+        "Shift left", ",", "Shift the selected tooth's number left, with those in its way"
+    ),
+    "shift_right": _command(
+        "Shift right", ".", "Shift the selected tooth's number right, with those in its way"
+    ),
+    "swap": _command(
+        "Swap left and right", "", "Exchange the quadrants of the selected tooth's jaw"
+    ),
     "look": _command("Next flagged", "Q", "Go to the next remark, warning or doubted tooth"),
     "undo": _command("Undo", "Ctrl+Z", "Undo", repeats=True),
     "redo": _command("Redo", "Ctrl+Y or Ctrl+Shift+Z", "Redo", repeats=True),
@@ -64,7 +82,7 @@ COMMANDS = {
     "fit": _command("Fit", "Z", "Show all the teeth, then the whole scan"),
     "plane": _command("Axial", "W", "Turn a CBCT to the next plane"),
     "help": _command("Help", "F1", "Help"),
-}  # fmt: skip
+}
 
 
 def keys_in_words(command: Command) -> str:

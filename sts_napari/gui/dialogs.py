@@ -4,6 +4,7 @@ from datetime import datetime
 from html import escape
 from pathlib import Path
 
+from magicgui.types import FileDialogMode
 from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, PushButton
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
@@ -29,7 +30,7 @@ Ctrl with the wheel go through the slices.</p>
 <table cellspacing="3">{keys}</table>
 <p>This is a labelling tool, not a diagnostic device.</p>
 """
-EXPORTS = (
+EXPORTS: tuple[tuple[str, dict[str, object]], ...] = (
     ("Masks of the accepted cases", {"format": "masks"}),
     ("Masks of all cases, as they stand", {"format": "masks", "everything": True}),
     ("STS 2023 submission (zip)", {"format": "sts2023"}),
@@ -63,7 +64,11 @@ def export_form(office: Office) -> Container:  # type: ignore[type-arg]
         name="binary", text="Masks without tooth numbers", tooltip="Only tooth against background"
     )
     where = FileEdit(
-        name="where", label="Into", mode="d", value=Path.home(), tooltip="A new folder is made here"
+        name="where",
+        label="Into",
+        mode=FileDialogMode.EXISTING_DIRECTORY,
+        value=Path.home(),
+        tooltip="A new folder is made here",
     )
     go = PushButton(name="go", text="Export", tooltip="Write the files")
     form = Container(widgets=[what, binary, where, go])

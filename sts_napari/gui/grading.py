@@ -125,7 +125,8 @@ class Grading(QObject):
 
         def done(words: str) -> None:
             desk.autosave.forget(project, sheet.id, *settles)
-            self._office.say(words)
+            last = not any(row.open and row.id != sheet.id for row in self._office.overview.rows)
+            self._office.say(f"{words} No other case is open." if last else words)
             self._office.refresh()
             if sheet is desk.sheet:
                 self.finished.emit()

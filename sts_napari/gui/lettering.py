@@ -11,7 +11,7 @@ from sts_napari.project.terms import Grade
 from sts_napari.teeth.codes import FDI, is_upper
 
 # The letters at the screen's left and right, by the array's axis that runs across it.
-SIDES = {-1: "RL", -2: "AP"}
+SIDES = {-1: ("R", "L"), -2: ("A", "P")}
 
 
 class Lettering:
@@ -74,7 +74,7 @@ class Lettering:
     def _labels(self, shape: tuple[int, ...]) -> list[tuple[tuple[float, float], str, str]]:
         """Place on screen in pixels, text and colour."""
         rows, columns = self._canvas.view.shown_axes
-        left, right = SIDES.get(columns - len(shape), "SI")
+        left, right = SIDES.get(columns - len(shape), ("S", "I"))
         home = self._canvas.view.home
         middle, inset = (home[rows].start + home[rows].stop) / 2, shape[columns] / 100
         labels = [
@@ -96,9 +96,8 @@ class Lettering:
                     row = (
                         tooth.box[0].start - clear if is_upper(code) else tooth.box[0].stop + clear
                     )
-                labels.append(
-                    ((row, tooth.centre[columns]), self._desk.notation.brief(code), colour)
-                )
+                number = self._desk.notation.brief(code) if code in FDI else "?"
+                labels.append(((row, tooth.centre[columns]), number, colour))
         for remark in (*sheet.review.remarks, *sheet.to_correct):
             at = remark.position
             if (

@@ -2,8 +2,8 @@
 
 from html import escape
 
-from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QScrollArea
+from qtpy.QtCore import QSize, Qt
+from qtpy.QtWidgets import QScrollArea, QSizePolicy
 
 from sts_napari.gui.colours import DOUBT
 from sts_napari.gui.desk import Desk
@@ -23,10 +23,16 @@ class Notice(QScrollArea):
         self.label.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setWidget(self.label)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
-        self.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 4)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for signal in (desk.changed, desk.teeth_changed, desk.office.changed, grading.questioned):
             signal.connect(self._show)
         self._show()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 3 * self.label.fontMetrics().lineSpacing() + 8)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def _show(self) -> None:
         words = self._grading.question or self._words()

@@ -1,5 +1,6 @@
 """The open project: its worklist, its models and the jobs that run on it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
 from sts_napari.project import home
 from sts_napari.project.opening import Overview, open_for_work, overview
-from sts_napari.project.project import Project
+from sts_napari.project.project import DATABASE, Project
 from sts_napari.project.versions import use_version
 
 REFRESH_MS = 300
@@ -48,16 +49,29 @@ class Office(QObject):
     def complain(self, error: BaseException) -> None:
         self.told.emit(Outcome(problems=[explain(error)]))
 
-    def open(self, path: Path) -> None:
+    def open(self, path: Path, also: Sequence[Path] = ()) -> None:
         """Open a project, or the project of a folder or a file, and add the scans that are new."""
         if self.project is not None and self.project.folder == home.project_folder_for(path):
-            self._fill_from(path)
+            self._fill_from(path, also)
         elif "train" in self.jobs:
-            self.say(
-                "Retraining is running. Let it finish, or cancel it, before opening another project."
-            )
+            self.say("Let retraining finish, or cancel it, before opening another project.")
         else:
-            self.clerk.do(lambda: open_for_work(path), lambda opened: self._enter(path, *opened))
+            self.clerk.do(
+                lambda: open_for_work(path), lambda opened: self._enter(path, also, *opened)
+            )
+
+    def take(self, dropped: Sequence[Path]) -> None:
+        """Files join the open project, if it is the user's own; a folder opens as its own."""
+        if (
+            self.project is None
+            or self.is_demo
+            or dropped[0].is_dir()
+            or dropped[0].name == DATABASE
+        ):
+            self.open(dropped[0], dropped[1:])
+        else:
+            for source in dropped:
+                self.add(source)
 
     def add(self, source: Path) -> None:
         """Sources wait their turn, so that several can be dropped at once."""
@@ -91,15 +105,15 @@ class Office(QObject):
         self._leave()
         self.clerk.close(finish=True)
 
-    def _enter(self, path: Path, project: Project, lock: FileLock) -> None:
+    def _enter(self, path: Path, also: Sequence[Path], project: Project, lock: FileLock) -> None:
         self._leave()
         self.project, self._lock = project, lock
         self.title = "Demo (simulated scans)" if self.is_demo else path.resolve().name
         self.entered.emit()
         self.refresh()
-        self._fill_from(path)
+        self._fill_from(path, also)
 
-    def _fill_from(self, path: Path) -> None:
+    def _fill_from(self, path: Path, also: Sequence[Path]) -> None:
         if self.is_demo:
             self.start("demo")
         elif self.project is not None and self.project.folder not in (
@@ -107,6 +121,8 @@ class Office(QObject):
             path.resolve().parent,
         ):
             self.add(path.resolve())
+        for source in also:
+            self.add(source)
 
     def _leave(self) -> None:
         if self.project is None:

@@ -25,7 +25,7 @@ from sts_napari.gui.tools import Tools
 from sts_napari.gui.tooth_box import ToothBox
 from sts_napari.gui.worklist_box import WorklistBox
 
-WIDTH = 420
+WIDTH = 450
 STYLE = """
 QToolButton { background: rgba(128, 128, 128, 60); border: none; border-radius: 3px; padding: 4px; }
 QToolButton:hover { background: rgba(128, 128, 128, 110); }
@@ -59,16 +59,14 @@ class Panel(QWidget):
 
         case = QWidget()
         case.setLayout(column(self.notice, self.teeth, self.tool_box, self.grades))
-        self.tabs = QTabWidget(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.tabs = _Tabs(focusPolicy=Qt.FocusPolicy.NoFocus)
         for page, name in (
             (case, "Correct and grade"),
             (self.history, "History"),
             (self.retrain, "Retrain"),
         ):
             self.tabs.addTab(page, name)
-        self.tabs.setSizePolicy(self.tabs.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Fixed)
-        for page in (self.history, self.retrain):  # the case's page alone sets the height
-            page.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         # Progress bars come and go above the tabs, so that no button moves under the mouse.
         parts = self.bar, self.worklist, self.status.jobs, self.tabs, self.status
         self.setLayout(column(*parts, stretch=self.worklist))
@@ -117,6 +115,17 @@ class Panel(QWidget):
     def _show_question(self) -> None:
         if self.grading.question:
             self.tabs.setCurrentIndex(0)
+
+
+class _Tabs(QTabWidget):
+    """As high as its first page, whichever one is showing, so that the worklist keeps its size."""
+
+    def sizeHint(self) -> QSize:
+        page = self.widget(0).sizeHint()
+        return QSize(page.width(), page.height() + self.tabBar().sizeHint().height() + 8)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.widget(0).minimumSizeHint().width(), self.sizeHint().height())
 
 
 def _close(desk: Desk, *_: object) -> None:

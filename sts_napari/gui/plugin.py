@@ -39,9 +39,7 @@ def write_labels(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
 
     mask, grid = np.asarray(data), attributes.get("metadata", {}).get(GRID)
     if grid is None and mask.ndim != 2:
-        raise UserError(
-            "This layer did not come with a scan that sts-napari opened, so its orientation is unknown."
-        )
+        raise UserError("sts-napari did not open this layer's scan, so its orientation is unknown.")
     if mask.min() < 0 or mask.max() > 255:
         raise UserError("A tooth mask holds values from 0 to 255.")
     geometry = Geometry(**grid) if grid else Geometry(mask.shape, (1.0, 1.0))

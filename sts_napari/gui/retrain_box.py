@@ -43,7 +43,7 @@ class RetrainBox(QWidget):
         )
         self.curve = Curve()
         self.models = QListWidget(
-            toolTip="Every model so far. The figures are Dice on the check cases: 1 is a perfect match.",
+            toolTip="Every model so far, with its Dice on the check cases: 1 is perfect.",
             wordWrap=True,
             focusPolicy=Qt.FocusPolicy.NoFocus,
             minimumHeight=50,

@@ -52,7 +52,6 @@ class StatusBox(QWidget):
             str
         ] = []  # kept until they are read: a later message must not hide them
         self.message = text_label(wrap=True)
-        self.message.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.message.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self.details = push_button("", "See which files were left out, and why", self._show_details)
         self.details.hide()
@@ -66,6 +65,10 @@ class StatusBox(QWidget):
         office.job_ended.connect(self._ended)
         desk.drafts.waiting.connect(self._drafting)
         desk.autosave.trouble.connect(self._saving)
+
+    def showEvent(self, _: object) -> None:
+        """Two lines whatever it says. Only now is napari's font known."""
+        self.message.setFixedHeight(2 * self.message.fontMetrics().lineSpacing() + 4)
 
     def _tell(self, outcome: Outcome) -> None:
         failed = bool(self._trouble or (outcome.problems and not outcome.summary))

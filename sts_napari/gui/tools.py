@@ -83,6 +83,7 @@ class Tools(QObject):
         if self.tool is Tool.CLICK and labels.ndim == 3:
             self.use(Tool.SELECT)
         labels.mode = self._mode()
+        labels.help = ""  # napari's hint names its own keys, and here its 1 accepts the case
         labels.brush_size = max(round(self.brush * labels.data.shape[-1] / 1000), 1)
         labels.preserve_labels = self.tool is not Tool.ERASER  # the brush spares the neighbours
 

@@ -154,4 +154,4 @@ class ToothBox(QWidget):
             desk.canvas.view.zoom_to(
                 position, sheet.teeth[code].box if code in sheet.teeth else None
             )
-        desk.office.say(f"{words[0].upper()}{words[1:]}. {len(ahead) - 1} more.")
+        desk.office.say(f"{len(flags) - len(ahead) + 1} of {len(flags)}: {words}.")

@@ -30,6 +30,8 @@ class View:
     def begin(self, geometry: Geometry) -> None:
         self._geometry = geometry
         self.home = self._whole
+        if self._viewer.dims.ndim == 3:
+            self._viewer.dims.axis_labels = tuple(PLANES)
         self.go_to([side // 2 for side in geometry.shape])
         self.fit()
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from napari import Viewer
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import QDialog, QDockWidget, QWidget
 
+from sts_napari.gui.office import Office
 from sts_napari.gui.panel import WIDTH, Panel
 
 PLUGIN, WIDGET = "sts-napari", "Label teeth"
@@ -21,6 +22,7 @@ def panel_of(viewer: Viewer) -> Panel:
 
 
 def open_window(path: Path) -> Panel:
+    """The app. napari's menus, layer lists and status bar speak of things that it does not use."""
     viewer = Viewer(title="sts-napari", show=False)
     panel = panel_of(viewer)
     panel.open(path)
@@ -37,6 +39,31 @@ def open_window(path: Path) -> Panel:
             window.resizeDocks([dock], [WIDTH], Qt.Orientation.Horizontal)
         else:
             dock.hide()
+    window.menuBar().hide()
+    window.statusBar().hide()
+    _Drops(window, panel.office)
     window.setGeometry(window.screen().availableGeometry())
     window.showMaximized()
     return panel
+
+
+class _Drops(QObject):
+    """What is dropped on the app becomes cases; napari would make layers that nobody can reach."""
+
+    def __init__(self, window: QWidget, office: Office) -> None:
+        super().__init__(window)
+        self._office = office
+        for child in window.centralWidget().findChildren(QWidget):
+            child.setAcceptDrops(False)
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() not in (QEvent.Type.DragEnter, QEvent.Type.Drop):
+            return False
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the source delete them
+        event.setAccepted(bool(paths))
+        if paths and event.type() == QEvent.Type.Drop:
+            self._office.take(paths)
+        return True

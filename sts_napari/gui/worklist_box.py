@@ -120,7 +120,7 @@ class WorklistBox(QWidget):
             self.view.verticalScrollBar().setValue(scrolled)
             self._mark()
         if self._desk.case_id is None and rows:
-            self._desk.open(rows[0].id)
+            self._desk.open(next((case for case in rows if case.edited and case.open), rows[0]).id)
 
     def _opened(self) -> None:
         if self._desk.case_id is not None:

@@ -48,14 +48,15 @@ def run(order: Message, channel: Channel) -> Outcome:
 
             return train_project(project, order["minutes"], order["kind"], report)
         case "export":
-            from sts_napari.jobs.tasks import Export, export_project
+            from sts_napari.jobs.tasks import export_project
+            from sts_napari.project.exporting import Export
 
             return export_project(project, Path(order["folder"]), Export(**order["how"]), report)
     raise ValueError(f"unknown job {order['job']}")
 
 
 def _give_way(job: str) -> None:
-    """The window and its clicks go first, then the draft that the dentist waits for, then training."""
+    """The window and its clicks go first, then the drafts, then training."""
     if job == "click":
         return
     if sys.platform == "win32":

@@ -101,7 +101,7 @@ class ClickLesson:
 
     def _begin(self, rng: np.random.Generator) -> _Exercise:
         example, patch = (
-            self._examples[rng.integers(len(self._examples))],
+            self._examples[int(rng.integers(len(self._examples)))],
             self._recipe.training.patch,
         )
         box = box_around(example.tooth.centre, [max(patch)] * len(patch), example.mask.shape)
@@ -148,7 +148,7 @@ def _spoiled(tooth: Array, neighbour: Array, level: float, rng: np.random.Genera
     if not draft.any():
         return draft
     points = np.argwhere(draft)
-    spot = points[rng.choice([0, -1, rng.integers(len(points))])]
+    spot = points[rng.choice([0, -1, int(rng.integers(len(points)))])]
     radii = rng.uniform(4, [34, 16])
     blob = (
         sum(

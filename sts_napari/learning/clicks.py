@@ -190,4 +190,4 @@ def _attached(region: Array, points: Sequence[tuple[int, ...]]) -> Array:
     keep = np.zeros(count + 1, bool)
     keep[[pieces[point] for point in points if _holds(point, region.shape)]] = True
     keep[0] = False
-    return keep[pieces]
+    return np.asarray(keep[pieces])

@@ -20,9 +20,11 @@ def working_shape(shape: Sequence[int], spacing: Sequence[float], grid: Grid) ->
     return tuple(max(round(length / step), 1) for length in extent)
 
 
-def to_working(array: Array, spacing: Sequence[float], grid: Grid) -> Tensor:
+def to_working(array: Array, spacing: Sequence[float], grid: Grid, zoom: float = 1.0) -> Tensor:
     """Resize a scan for the network and put its grey values in about -1..1."""
-    image = resize(array, working_shape(array.shape, spacing, grid))
+    image = resize(
+        array, [max(round(side * zoom), 1) for side in working_shape(array.shape, spacing, grid)]
+    )
     sample = image.flatten()[:: 1 + 2 * (image.numel() // 200_000)].numpy()
     # The darkest value is often padding outside the field, far below air.
     inside = sample[sample > sample.min() + 1e-4 * np.ptp(sample)]
@@ -38,7 +40,8 @@ def resize(array: Array, shape: Sequence[int]) -> Tensor:
         _apply(torch.from_numpy(array[start : start + rows].astype(np.float32)), others)
         for start in range(0, len(array), rows)
     ]
-    return torch.tensordot(first, torch.cat(slabs), 1)
+    resized: Tensor = torch.tensordot(first, torch.cat(slabs), 1)
+    return resized
 
 
 def resize_mask(mask: Mask, shape: Sequence[int]) -> Mask:

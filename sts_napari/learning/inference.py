@@ -6,8 +6,12 @@ from functools import cache
 
 import numpy as np
 import torch
+from scipy import ndimage
+from torch import Tensor
+from torch.nn import functional
 
-from sts_napari.arrays import Array, Mask
+from sts_napari.arrays import Array, Mask, bounding_box
+from sts_napari.learning.appearance import LINEAR
 from sts_napari.learning.grid import to_source, to_working
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import CORE, TOOTH
@@ -23,6 +27,7 @@ from sts_napari.teeth.split import grow_teeth
 REACH = 0.15
 # A large scan's background is a sum of doubts below this, which mean nothing.
 FAINT = 0.02
+ZOOMS = 0.8, 1.6
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def draft(
     `on_window` is called before each pass of the network; it may raise to give up.
     """
     grid = model.recipe.grid
-    chances = predict(model, to_working(array, spacing, grid), on_window)
+    chances = _chances(model, array, spacing, on_window)
     tooth = chances[TOOTH].numpy()
     owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
     number_doubt = np.zeros(256, np.float32)
@@ -62,9 +67,39 @@ def draft(
     return Draft(
         to_source(owners, torch.from_numpy(tooth), array.shape),
         doubt,
-        (wrong * near * 510).astype(np.uint8),
+        _doubt_map(wrong * near),
         {OUTLINE: outline_doubt, NUMBER: number_doubt},
     )
+
+
+def _chances(
+    model: Model, array: Array, spacing: Sequence[float], on_window: Callable[[], None]
+) -> Tensor:
+    """Devices differ in how large they show the teeth. So find them, then look again at the scale
+    that the network knows best, in the mirror, and blend both looks."""
+    grid = model.recipe.grid
+    first = predict(model, to_working(array, spacing, grid), on_window)
+    if not grid.tooth_length:
+        return first
+    cores, _ = ndimage.label((first[CORE] > 0.8).numpy())
+    cores[(np.bincount(cores.ravel()) < 2 * grid.smallest_core)[cores]] = 0
+    lengths = [box[0].stop - box[0].start for box in ndimage.find_objects(cores) if box]
+    if not lengths:
+        return first
+    zoom = float(np.clip(grid.tooth_length / np.quantile(lengths, 0.6), *ZOOMS))
+    image = to_working(array, spacing, grid, zoom)
+    chances: Tensor = functional.interpolate(first[None], image.shape, mode=LINEAR[array.ndim])[0]
+    box = bounding_box((chances[TOOTH] > 0.5).numpy(), margin=grid.tooth_length // 3)
+    chances[:, *box].lerp_(predict(model, image[box].flip(-1), on_window).flip(-1), 0.6)
+    return chances
+
+
+def _doubt_map(wrong: Array) -> Mask:
+    """Averaged, because every outline is doubted to within a pixel and only broad doubt is news."""
+    doubt_map = (wrong * 510).astype(np.uint8)
+    box = bounding_box(doubt_map, margin=2)
+    doubt_map[box] = ndimage.uniform_filter(doubt_map[box], 5 if wrong.ndim == 2 else 3)
+    return doubt_map
 
 
 @cache

@@ -1,8 +1,8 @@
 """The segmentation network, in two or three dimensions."""
 
 import torch
-from monai.networks.blocks import Convolution
-from monai.networks.layers import Conv, Norm
+from monai.networks.blocks.convolutions import Convolution
+from monai.networks.layers.factories import Conv, Norm
 from monai.networks.nets.resnet import ResNetBlock
 from monai.networks.utils import pixelshuffle
 from torch import Tensor, nn

@@ -87,7 +87,7 @@ class NumberingNetwork(nn.Module):
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, SEVERAL + 1))
 
     def forward(self, features: Tensor, present: Tensor) -> Tensor:
-        """Logits (batch, teeth, classes) for (batch, teeth, `FEATURES`); `present` marks real rows."""
+        """Logits for (batch, teeth, `FEATURES`); `present` is False where a row is padding."""
         apart = features[:, None, :, :2] - features[:, :, None, :2]
         biases = 4 * self.steer(torch.cat([apart, (3 * apart).tanh()], -1)).movedim(-1, 1)
         biases = biases.masked_fill(~present[:, None, None], -1e4).split(self.heads, dim=1)

@@ -23,6 +23,8 @@ class Grid:
     # A panoramic has no reliable scale, so it is resized to an area; a CBCT to a voxel size.
     pixels: int = 0
     spacing: float = 0.0
+    # If set, the dentition gets a second look, zoomed so that its usual tooth is this long.
+    tooth_length: int = 0
 
     def __post_init__(self) -> None:
         _require((self.pixels > 0) != (self.spacing > 0), "grid needs either pixels or spacing")

@@ -36,7 +36,8 @@ def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda:
     else:
         blended = sliding_window_inference(padded, window, 1, run, OVERLAP, "gaussian")
         chances = torch.as_tensor(blended)
-    return chances[0, :, *(slice(side) for side in image.shape)]
+    unpadded: list[slice] = [slice(None), *(slice(0, side) for side in image.shape)]
+    return chances[0][tuple(unpadded)]
 
 
 def _window_side(side: int, longest: int, stride: int) -> int:

@@ -33,10 +33,8 @@ def vary(
     """Another dentition like this one, and the size of its image."""
     length = float(np.median([np.ptp(outline.points[:, 0]) for outline in teeth.values()]))
     pieces = _redrawn(teeth, length, rng)
-    if rng.random() < 0.15:
-        pieces = _as_child(pieces, length, rng)
-    else:
-        pieces = _with_losses(pieces, rng)
+    child = rng.random() < 0.15
+    pieces = _as_child(pieces, length, rng) if child else _with_losses(pieces, rng)
     pieces = _with_mistakes(pieces, length, rng)
     return _rephotographed(pieces, shape, length, rng)
 
@@ -71,7 +69,14 @@ def _with_losses(pieces: list[Piece], rng: np.random.Generator) -> list[Piece]:
     if rng.random() < 0.07:  # a jaw with a full denture
         upper = rng.random() < 0.7
         gone |= {piece.codes[0] for piece in pieces if is_upper(piece.codes[0]) == upper}
-    return [piece for piece in pieces if piece.codes[0] not in gone] or pieces[:1]
+    left = [piece for piece in pieces if piece.codes[0] not in gone] or pieces[:1]
+    if rng.random() < 0.12:  # bridges, whose pontics a draft may take for teeth
+        for piece in pieces:
+            if piece.codes[0] in gone and piece.codes[0] % 10 < 8 and rng.random() < 0.5:
+                share, height = rng.uniform(0.28, 0.42), np.ptp(piece.outline.points[:, 0])
+                to_bite = (1 - share) * height / 2 * (1 if is_upper(piece.codes[0]) else -1)
+                left.append(piece.moved([share, 1], piece.centre + np.array([to_bite, 0]), ()))
+    return left
 
 
 def _as_child(pieces: list[Piece], length: float, rng: np.random.Generator) -> list[Piece]:
@@ -89,7 +94,10 @@ def _as_child(pieces: list[Piece], length: float, rng: np.random.Generator) -> l
             result.append(model.moved(scale, piece.centre - away * (height - tall) / 2, ()))
             if rng.random() < 0.9:
                 deep = piece.centre + away * length * rng.uniform(0.35, 0.6)
-                result.append(piece.moved([rng.uniform(0.4, 0.75), 1], deep, ()))
+                germ = piece.moved([rng.uniform(0.4, 0.75), 1], deep, ())
+                # Drafts often run a primary tooth and its germ together.
+                together = rng.random() < 0.3 and _union(result[-1], germ, length)
+                result[-1:] = [together] if together else [result[-1], germ]
         elif place == 7 or (young and place == 6):
             deep = piece.centre + away * length * rng.uniform(0, 0.35)
             result.append(piece.moved([rng.uniform(0.45, 0.8), 0.95], deep, piece.codes))
@@ -99,7 +107,7 @@ def _as_child(pieces: list[Piece], length: float, rng: np.random.Generator) -> l
 
 
 def _with_mistakes(pieces: list[Piece], length: float, rng: np.random.Generator) -> list[Piece]:
-    """What drafts get wrong: merged neighbours, a tooth in two parts, and things that are no tooth."""
+    """What drafts get wrong: merged neighbours, a tooth in two parts, and false teeth."""
     merging = rng.choice([0, 0.04, 0.15], p=[0.45, 0.4, 0.15])
     in_order = sorted(
         (p for p in pieces if p.codes),
@@ -134,7 +142,7 @@ def _with_mistakes(pieces: list[Piece], length: float, rng: np.random.Generator)
 
 def _union(one: Piece, other: Piece, length: float) -> Piece | None:
     distances = np.linalg.norm(one.outline.points[:, None] - other.outline.points, axis=-1)
-    if distances.min() > 0.06 * length or is_upper(one.codes[0]) != is_upper(other.codes[0]):
+    if distances.min() > 0.06 * length or len(set(map(is_upper, one.codes + other.codes))) > 1:
         return None
     outer = np.concatenate([distances.min(axis=1), distances.min(axis=0)]) > 0.05 * length
     points = np.vstack([one.outline.points, other.outline.points])[

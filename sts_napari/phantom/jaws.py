@@ -57,7 +57,7 @@ def from_labels(labels: Mask, step: float) -> Jaws:
 
 
 def close_bite(jaws: Jaws) -> Jaws:
-    """Raise the lower jaw until the teeth meet. Jaws that already touch are returned as they are."""
+    """Raise the lower jaw until the teeth meet, unless the jaws already touch."""
     parts, _ = ndimage.label(jaws.bone | (jaws.teeth > 0))
     sizes = np.bincount(parts[jaws.teeth > 0])
     if len(sizes) < 3 or np.sort(sizes)[-2] < sizes.max() / 3:
@@ -71,7 +71,7 @@ def close_bite(jaws: Jaws) -> Jaws:
         lift += 1
 
     def moved(array: Array) -> Array:
-        result = array * ~lower
+        result: Array = array * ~lower
         result[:-lift] = np.where(result[:-lift] > 0, result[:-lift], (array * lower)[lift:])
         return result
 

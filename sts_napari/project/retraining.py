@@ -109,7 +109,7 @@ def _starting_point(incumbent: Model, recipe: Recipe | None) -> tuple[Model, Sch
 def _check(
     project: Project, model: Model, cases: list[Case], outcome: Outcome, tell: Callable[[str], None]
 ) -> dict[Case, float]:
-    scores = {}
+    scores: dict[Case, float] = {}
     for case, scan, label in with_labels(project, cases, outcome):
         tell(f"Checking on case {len(scores) + 1} of {len(cases)}")
         drafted: Mask = draft(model, scan.array, scan.geometry.spacing).mask

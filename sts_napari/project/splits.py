@@ -44,7 +44,7 @@ def is_labelled() -> ColumnElement[bool]:
 
 def readiness(db: Session, kind: Kind) -> Readiness:
     query = select(Patient.split, func.count()).join(Case).where(Case.kind == kind, is_labelled())
-    counts = {split: count for split, count in db.execute(query.group_by(Patient.split))}
+    counts = dict(db.execute(query.group_by(Patient.split)).all())
     return Readiness(kind, counts.get(Split.TRAINING, 0), counts.get(Split.CHECK, 0))
 
 

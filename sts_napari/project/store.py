@@ -59,7 +59,12 @@ class Packed:
 
 def write_packed(path: Path, mask: Packed, **extras: Array) -> None:
     """Write a NumPy .npz. np.savez_compressed would do, but its level cannot be lowered."""
-    arrays = {"shape": mask.shape, "corner": mask.corner, "inside": mask.inside, **extras}
+    arrays: dict[str, Any] = {
+        "shape": mask.shape,
+        "corner": mask.corner,
+        "inside": mask.inside,
+        **extras,
+    }
     with (
         atomic_write(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,

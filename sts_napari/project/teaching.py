@@ -75,7 +75,7 @@ class SampleReader:
     tell: Callable[[str], None]
 
     def labelled(self, cases: list[Case]) -> dict[Case, Sample]:
-        samples = {}
+        samples: dict[Case, Sample] = {}
         for case, scan, work in with_labels(self.project, cases, self.outcome):
             self.tell(f"Reading accepted case {len(samples) + 1} of {len(cases)}")
             label = Label(work.mask, work.separated)

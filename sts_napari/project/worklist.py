@@ -48,24 +48,21 @@ class Row(NamedTuple):
 
 
 def worklist(project: Project) -> list[Row]:
-    """Within a stage: begun work, then the least certain draft, then those not drafted yet."""
+    """Within a stage the least certain draft comes first, and those not drafted yet last."""
     query = select(
         Case.id, Case.name, Case.kind, Case.simulated, Case.state, Case.set_aside, Case.grade,
         Case.doubt, Case.draft_model_id, Case.work_digest.is_not(None), Case.shown.is_not(None),
         Case.scan_digest,
     )  # fmt: skip
     with project.reading() as db:
-        rows = [Row(*values) for values in db.execute(query)]
-    return sorted(
-        rows,
-        key=lambda row: (
-            STAGES.index(row.stage),
-            not row.edited,
-            row.doubt is None,
-            -(row.doubt or 0),
-            row.id,
-        ),
-    )
+        rows = [Row._make(values) for values in db.execute(query)]
+    return sorted(rows, key=_order)
+
+
+def _order(row: Row) -> tuple[int, float, int]:
+    # A draft's doubt says nothing about a mask that a person has made.
+    doubt = -1 if row.doubt is None or row.revised else row.doubt
+    return STAGES.index(row.stage), -doubt, row.id
 
 
 def status(project: Project) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 from nibabel.filebasedimages import ImageFileError
-from PIL import UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.errors import UnreadableError
@@ -15,7 +15,7 @@ from sts_napari.files import atomic_write
 from sts_napari.kinds import Kind
 from sts_napari.scans import nifti, raster
 from sts_napari.scans.names import kind_of
-from sts_napari.scans.scan import Geometry, Scan
+from sts_napari.scans.scan import Geometry, Scan, limit_in_words
 
 
 def read_scan(path: Path) -> Scan:
@@ -75,6 +75,8 @@ def _causes(path: Path) -> Iterator[Kind]:
         raise
     except PermissionError as error:
         raise UnreadableError("you have no permission to read it") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableError(f"it is {limit_in_words(kind)}") from error
     except MemoryError as error:
         raise UnreadableError("there is not enough free memory to read it") from error
     except (UnidentifiedImageError, ImageFileError) as error:

@@ -7,7 +7,7 @@ import nibabel as nib
 import numpy as np
 from isal import igzip
 from nibabel import orientations
-from nibabel.affines import voxel_sizes
+from nibabel.affines import apply_affine, voxel_sizes
 
 from sts_napari.arrays import Array
 from sts_napari.errors import UnreadableError
@@ -16,7 +16,8 @@ from sts_napari.scans.scan import Geometry, Scan, check_size, size_in_words
 
 STANDARD = orientations.axcodes2ornt(("I", "P", "L"))
 MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
-LARGEST_VOXEL_MM, WIDEST_FIELD_MM = 5.0, 600.0
+# A header that has lost its voxel size says 1 mm, which makes a CBCT far larger than a head.
+LARGEST_VOXEL_MM, LARGEST_FIELD_LITRES = 5.0, 27.0
 
 
 def read_scan(path: Path) -> Scan:
@@ -24,9 +25,14 @@ def read_scan(path: Path) -> Scan:
     note = "" if oriented else "its header gives no orientation, so left and right may be swapped"
     scan = _to_standard(stored, affine, note)
     spacing = np.array(scan.geometry.spacing)
-    if spacing.max() > LARGEST_VOXEL_MM or (spacing * scan.array.shape).max() > WIDEST_FIELD_MM:
+    if (
+        spacing.max() > LARGEST_VOXEL_MM
+        or spacing.prod() * scan.array.size > LARGEST_FIELD_LITRES * 1e6
+    ):
         size = " x ".join(f"{side:g}" for side in spacing)
-        raise UnreadableError(f"its header gives voxels of {size} mm, which no dental scan has")
+        raise UnreadableError(
+            f"its header gives voxels of {size} mm, too large for a dental scan of its size"
+        )
     return scan
 
 
@@ -92,7 +98,7 @@ def _read(path: Path) -> tuple[Array, Array, bool]:
 
 
 def _turn(affine: Array) -> Array:
-    return orientations.ornt_transform(orientations.io_orientation(affine), STANDARD)
+    return np.asarray(orientations.ornt_transform(orientations.io_orientation(affine), STANDARD))
 
 
 def _to_standard(stored: Array, affine: Array, note: str = "") -> Scan:
@@ -105,7 +111,7 @@ def _to_standard(stored: Array, affine: Array, note: str = "") -> Scan:
 
 def _to_stored(array: Array, affine: Array) -> Array:
     back = orientations.ornt_transform(STANDARD, orientations.io_orientation(affine))
-    return orientations.apply_orientation(array, back)
+    return np.asarray(orientations.apply_orientation(array, back))
 
 
 def _corners(geometry: Geometry) -> Array:
@@ -113,4 +119,4 @@ def _corners(geometry: Geometry) -> Array:
     affine = np.array(geometry.affine)
     stored_shape = _to_stored(np.broadcast_to(0, geometry.shape), affine).shape
     standard = affine @ orientations.inv_ornt_aff(_turn(affine), stored_shape)
-    return nib.affines.apply_affine(standard, np.vstack([[0, 0, 0], np.diag(geometry.shape)]))
+    return np.asarray(apply_affine(standard, np.vstack([[0, 0, 0], np.diag(geometry.shape)])))

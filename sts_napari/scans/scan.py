@@ -46,12 +46,15 @@ class Scan:
 def check_size(shape: tuple[int, ...], kind: Kind) -> None:
     """Refuse a size from the header, before memory is spent on it."""
     if math.prod(shape) > MOST_ELEMENTS[kind]:
-        raise UnreadableError(
-            f"it is {size_in_words(shape)}, over the limit of "
-            f"{MOST_ELEMENTS[kind] // 10**6} million values for a {kind.words} scan"
-        )
+        raise UnreadableError(f"it is {size_in_words(shape)}, {limit_in_words(kind)}")
     if min(shape) < SHORTEST_SIDE[kind]:
         raise UnreadableError(f"it is {size_in_words(shape)}, too small for a {kind.words} scan")
+
+
+def limit_in_words(kind: Kind) -> str:
+    return (
+        f"over the limit of {MOST_ELEMENTS[kind] // 10**6} million values for a {kind.words} scan"
+    )
 
 
 def size_in_words(shape: tuple[int, ...]) -> str:

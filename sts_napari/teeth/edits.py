@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def shift(mask: Mask, teeth: Survey, code: int, step: int) -> Edit:
     gap = next((index for index, other in enumerate(ahead) if other not in teeth), None)
     if gap is None:
         raise UserError("There is no free place on that side to shift these teeth into.")
-    return recode(mask, dict(zip(ahead[:gap], ahead[1:], strict=False)), code)
+    return recode(mask, dict(pairwise(ahead[: gap + 1])), code)
 
 
 def swap_sides(mask: Mask, code: int) -> Edit:

@@ -18,7 +18,7 @@ REDRAWN = 0.6  # a loop around this share of a tooth is its new outline
 EXTENDED = 0.25  # a loop with this share on one tooth adds to that tooth
 
 
-def tooth_near(mask: Mask, point: Sequence[float], reach: float, rather: int) -> int:
+def tooth_near(mask: Mask, point: Sequence[float] | Array, reach: float, rather: int) -> int:
     """The tooth under a point; else `rather` if it is within reach; else the nearest that is."""
     box = box_around(point, [reach] * mask.ndim, mask.shape)
     found = np.argwhere(mask[box])

@@ -122,5 +122,6 @@ def test_a_wrong_recipe_says_what_is_wrong(tmp_path, old, new, message):
 
 def test_training_imports_on_a_bare_server():
     absent = ["napari", "qtpy", "sqlalchemy", "safetensors", "isal", "pydantic", "nibabel"]
-    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import sts_napari.learning.strategies"
+    program = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
+    program += "; import sts_napari.learning.strategies"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

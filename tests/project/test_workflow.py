@@ -27,8 +27,13 @@ def case(project):
 
 @pytest.mark.parametrize(
     ("given", "state", "label"),
-    [("excellent", State.ACCEPTED, 1), ("good", State.TOUCH_UP, None), ("fair", State.UNLABELLED, None), ("poor", State.UNLABELLED, None)],
-)  # fmt: skip
+    [
+        ("excellent", State.ACCEPTED, 1),
+        ("good", State.TOUCH_UP, None),
+        ("fair", State.UNLABELLED, None),
+        ("poor", State.UNLABELLED, None),
+    ],
+)
 def test_each_grade_routes_the_case_with_its_feedback(project, given, state, label):
     grade(project, 1, TWO, Grade(given), Review("apex"))
     record = read_record(project, 1)

@@ -147,7 +147,7 @@ def test_bad_files_are_refused_with_their_cause(tmp_path):
         ),
         "vast.nii": (
             nib.Nifti1Image(RAS, np.diag([300, 300, 300, 1])).to_bytes(),
-            "no dental scan",
+            "too large for a dental",
         ),
         "scan.dcm": (b"", "only PNG"),
     }

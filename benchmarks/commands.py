@@ -1,0 +1,47 @@
+"""Whole commands, start-up and files included: python benchmarks/commands.py"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from common import data, large_cbct, table
+
+
+def run(*words: object) -> list[float]:
+    """Seconds, and the most memory that was seen, in GB."""
+    began, most = time.perf_counter(), 0
+    process = psutil.Popen(
+        [sys.executable, "-m", "sts_napari", *map(str, words)], stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            most = max(most, process.memory_info().rss)
+        time.sleep(0.01)
+    if process.returncode:
+        sys.exit(f"{words} failed")
+    return [time.perf_counter() - began, most / 1e9]
+
+
+if __name__ == "__main__":
+    test, demo = data() / "pxi/abdi/test", data() / "cbct/sts2024-demo"
+    with tempfile.TemporaryDirectory() as folder:
+        out, project, large = (Path(folder, name) for name in ("out", "project", "large.nii.gz"))
+        large_cbct(large, 0)
+        commands = {
+            "`--help`": ["--help"],
+            "`segment`, 19 panoramics of about 3000x1250": ["segment", test / "image", "-o", out],
+            "`evaluate` on those": ["evaluate", out, test / "mask"],
+            "`segment`, one CBCT of 360x290x270": ["segment", data() / "cbct/real", "-o", out],
+            "`segment`, one CBCT of 640x640x400": ["segment", large, "-o", out],
+            "`evaluate`, two pairs of large CBCT masks": ["evaluate", demo / "segs", demo / "gts"],
+            "`import`, those 19 panoramics with masks": ["import", project, test, "--accept"],
+            "`status`": ["status", project],
+            "`export`, 19 masks": ["export", project, "-o", Path(folder, "export")],
+        }
+        table(
+            ["command", "seconds", "GB"], [[name, *run(*words)] for name, words in commands.items()]
+        )
