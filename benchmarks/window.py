@@ -20,14 +20,14 @@ from qtpy.QtCore import QTimer
 from sts_napari.project.importing import import_scans
 from sts_napari.project.project import Project
 
-REPEATS = 7
+REPEATS = 5
 
 
 def timed(
     dentist: Any, act: Callable[[], object], done: Callable[[], object]
 ) -> tuple[float, float]:
     dentist.settle()
-    dentist.pause(1.5)  # a dentist looks before acting, which is when scans are read ahead
+    dentist.pause(1.0)  # a dentist looks before acting, which is when scans are read ahead
     ticks, timer = [time.perf_counter()], QTimer(interval=5)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()

@@ -113,10 +113,11 @@ class Dentist:
     def chart_point(self, code):
         return self.panel.teeth.chart.cells()[code].center().toPoint()
 
-    def stroke(self, *pixels):
+    def stroke(self, *pixels, midway=lambda: None):
         """Press at the first pixel of the scan, move through the others, and let go."""
         points = [self._on_screen(pixel) for pixel in pixels]
         self._mouse(QEvent.Type.MouseButtonPress, points[0], LEFT, LEFT)
+        midway()
         for point in points[1:]:
             self._mouse(QEvent.Type.MouseMove, point, NONE, LEFT)
         self._mouse(QEvent.Type.MouseButtonRelease, points[-1], LEFT, NONE)

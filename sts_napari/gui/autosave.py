@@ -66,7 +66,7 @@ class Autosave(QObject):
     def finish(self) -> bool:
         """Save everything now and wait; returns whether it all reached the disk."""
         saves = [self._clerk.do(_save(key, item)) for key, (item, _) in self._unsaved.items()]
-        return all(save.exception() is None for save in saves)
+        return all(save.cancelled() or save.exception() is None for save in saves)
 
     def _done(self, key: Key, stamp: object, _: None) -> None:
         self._queued.discard(stamp)

@@ -25,14 +25,16 @@ TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], n
 class Canvas(QObject):
     touched = Signal()  # the mask may have changed
     lost = Signal()  # something else has removed the scan or the mask from napari
-    mask_shown = Signal()  # `labels` is a new layer
+    mask_shown = Signal()  # `labels` holds another mask, or is None
 
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
         self.viewer = viewer
         self.view = View(viewer)
         self.scan: Scan | None = None
-        self.labels: Labels | None = None
+        self.labels: Labels | None = None  # None while the scan has no mask
+        self.painting = False  # the mouse is down on the mask
+        self._mask_layer: Labels | None = None
         self.outline_only = self.doubt_shown = False
         self._image: Image | None = None
         self._doubt: Image | None = None
@@ -49,12 +51,13 @@ class Canvas(QObject):
         return self.scan.geometry.spacing if self.scan else ()
 
     def show_scan(self, scan: Scan) -> None:
+        """Layers are used again from case to case, because napari takes long to make one."""
         self.show_doubt_map(None)
-        self._remove_mask()
-        self.put_back()
         if self.scan is not None and self.scan.kind is not scan.kind:
             self.clear()
+        self.put_back()
         self.scan, self._auto_window = scan, grey_window(scan.array)
+        self._blank_mask()
         if self._image is None:
             image = Image(
                 scan.array,
@@ -67,22 +70,29 @@ class Canvas(QObject):
             self._image = image
             self.viewer.layers.insert(0, image)
         else:
-            self._image.data, self._image.scale = scan.array, self.spacing
+            self._image.data = scan.array
+            self._rescale(self._image)
         self.set_window(self._level, self._width)
         self.view.begin(scan.geometry)
 
     def show_mask(self, mask: Mask) -> None:
-        """Always a new layer: assigning `data` would keep another mask's undo history."""
-        self._remove_mask()
-        labels = Labels(mask, name="Teeth", scale=self.spacing, colormap=self._colours())
-        labels.metadata[GRID] = asdict(self.scan.geometry) if self.scan else None
-        self.labels = labels
-        self.viewer.layers.insert(self.viewer.layers.index(self._image) + 1, labels)
-        self.viewer.layers.selection.active = labels
+        self._blank_mask()
+        if (layer := self._mask_layer) is None:
+            layer = self._mask_layer = Labels(
+                mask, name="Teeth", scale=self.spacing, colormap=self._colours()
+            )
+            self.viewer.layers.insert(self.viewer.layers.index(self._image) + 1, layer)
+            # Undo and redo send only `set_data`; a stroke under way sends only `labels_update`.
+            for name in ("paint", "labels_update", "set_data"):
+                getattr(layer.events, name).connect(self._touched)
+        else:
+            layer.data = mask
+        layer.metadata[GRID] = asdict(self.scan.geometry) if self.scan else None
+        self.labels = layer
         self.set_outline_only(self.outline_only)
-        # Undo and redo send no `paint`, only `set_data`; a stroke under way sends `labels_update`.
-        for name in ("paint", "labels_update", "set_data"):
-            getattr(labels.events, name).connect(self._touched)
+        with self._unchanged():
+            layer.visible = True
+        self.viewer.layers.selection.active = layer
         self.mask_shown.emit()
 
     def show_doubt_map(self, doubt_map: Array | None) -> None:
@@ -104,8 +114,8 @@ class Canvas(QObject):
 
     def clear(self) -> None:
         self.show_doubt_map(None)
-        self._remove_mask()
         image, self._image, self.scan = self._image, None, None
+        self._blank_mask()
         for layer in (image, *self._overlays):
             self.remove(layer)
         self.mask_shown.emit()
@@ -120,9 +130,9 @@ class Canvas(QObject):
     def highlight(self, code: int) -> None:
         if code != self._highlighted:
             self._highlighted = code
-            if self.labels is not None:
+            if self._mask_layer is not None:
                 with self._unchanged():
-                    self.labels.colormap = self._colours()
+                    self._mask_layer.colormap = self._colours()
 
     def set_window(self, level: float, width: float) -> None:
         """Relative to the scan's own window, so that a setting suits the next scan too."""
@@ -161,7 +171,7 @@ class Canvas(QObject):
 
     def put_back(self) -> None:
         """One of napari's own keys deletes the active layer, which would leave a dead panel."""
-        for index, layer in enumerate((self._image, self.labels)):
+        for index, layer in enumerate((self._image, self._mask_layer)):
             if layer is not None and layer not in self.viewer.layers:
                 self.viewer.layers.insert(index, layer)
 
@@ -175,12 +185,23 @@ class Canvas(QObject):
         if layer is not None and layer in self.viewer.layers:
             self.viewer.layers.remove(layer)
 
-    def _remove_mask(self) -> None:
-        labels, self.labels = self.labels, None
+    def _blank_mask(self) -> None:
+        """Let go of the mask, and of the undo history that would write it into the next one."""
+        shown, self.labels = self.labels, None
         self.preview(None)
-        if labels is not None:
-            labels.events.disconnect(self._touched)
-            self.remove(labels)
+        if self.painting or self.scan is None:  # a stroke must end on the mask that it began on
+            layer, self._mask_layer, self.painting = self._mask_layer, None, False
+            self.remove(layer)
+        elif (layer := self._mask_layer) is not None:
+            if shown is not None or layer.data.shape != self.scan.array.shape:
+                layer.visible = layer.editable = False  # locking is what makes napari forget
+                layer.data = np.zeros(self.scan.array.shape, np.uint8)
+                layer.editable = True
+            self._rescale(layer)
+
+    def _rescale(self, layer: Layer) -> None:
+        if tuple(layer.scale) != self.spacing:
+            layer.scale = self.spacing
 
     def _colours(self) -> DirectLabelColormap:
         colours: dict[int | None, Array] = dict(enumerate(TOOTH_COLOURS.copy()))
@@ -188,8 +209,8 @@ class Canvas(QObject):
         colours[0] = colours[None] = np.zeros(4, np.float32)
         return DirectLabelColormap(color_dict=colours)
 
-    def _touched(self, _: Any) -> None:
-        if not self._quiet:
+    def _touched(self, event: Any) -> None:
+        if not self._quiet and event.source is self.labels:
             self.touched.emit()
 
     @contextmanager
@@ -201,5 +222,5 @@ class Canvas(QObject):
             self._quiet = False
 
     def _removed(self, event: Any) -> None:
-        if event.value is self.labels or event.value is self._image:
+        if event.value is self._mask_layer or event.value is self._image:
             self.lost.emit()

@@ -32,6 +32,10 @@ class Clerk(QObject):
         failed: Failed | None = None,
     ) -> Future[T]:
         """Queue `work`. `then` gets its result, or `failed` its error, on the window's thread."""
+        if not self._open:  # a timer or a second close event can still arrive
+            late: Future[T] = Future()
+            late.cancel()
+            return late
         future = self._thread.submit(work)
         self.watch(future, then, failed)
         return future

@@ -20,7 +20,7 @@ class Clicks(QObject):
         super().__init__()
         self._desk, self._office = desk, desk.office
         self._waiting: list[tuple[tuple[int, ...], int]] = []
-        self._asked: tuple[object, str] | None = None  # the layer and mask of the click under way
+        self._asked: tuple[int, str] | None = None  # the case and mask of the click under way
         self._memory: object = None  # the worker's record of the clicks on this tooth so far
         self._left: str | None = None  # the digest of the mask that the last click left
         desk.canvas.mask_shown.connect(self._prepare)
@@ -57,7 +57,7 @@ class Clicks(QObject):
         if self._asked is not None or not self._waiting or sheet is None or labels is None:
             return
         packed = Packed.of(labels.data)
-        (pixel, new_code), self._asked = self._waiting.pop(0), (labels, packed.digest)
+        (pixel, new_code), self._asked = self._waiting.pop(0), (sheet.id, packed.digest)
         memory = self._memory if packed.digest == self._left else None
         self._office.start("click")
         self._office.jobs["click"].send(
@@ -73,7 +73,7 @@ class Clicks(QObject):
         if "refused" in answer:
             self._office.told.emit(Outcome(problems=[answer["refused"]]))
         # An answer about a mask that has changed meanwhile would undo that change.
-        elif labels is not None and asked == (labels, Packed.of(labels.data).digest):
+        elif labels is not None and asked == (self._desk.case_id, Packed.of(labels.data).digest):
             content = Packed.from_json(answer["content"])
             edit = Edit(content.box, content.inside, answer["code"])
             self._desk.edit(lambda mask: with_number(mask, edit) if answer["new"] else edit)

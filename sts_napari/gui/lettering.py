@@ -2,6 +2,7 @@
 
 import numpy as np
 from napari.layers import Points, Vectors
+from qtpy.QtCore import QTimer
 
 from sts_napari.arrays import Array
 from sts_napari.gui.canvas import Canvas
@@ -21,8 +22,10 @@ class Lettering:
         self._trace: Vectors | None = None
         self._written: object = None
         self.numbers_shown = True
-        desk.teeth_changed.connect(self.rewrite)
-        desk.changed.connect(self.rewrite)
+        # One action sends several signals, and napari lays text out slowly, so they are gathered.
+        self._timer = QTimer(desk, singleShot=True, timeout=self.rewrite)
+        desk.teeth_changed.connect(self._timer.start)
+        desk.changed.connect(self._timer.start)
         canvas.viewer.dims.events.point.connect(self._slice_changed)
         canvas.viewer.dims.events.order.connect(self._slice_changed)
 
@@ -32,7 +35,7 @@ class Lettering:
 
     def rewrite(self) -> None:
         canvas = self._canvas
-        if canvas.scan is None:
+        if canvas.scan is None or not canvas.viewer.layers:
             return
         places, words, colours = zip(*self._labels(canvas.scan.array.shape), strict=True)
         text = {"string": list(words), "color": {"array": list(colours)}, "size": 8}
@@ -85,10 +88,11 @@ class Lettering:
         if sheet is None or sheet.previewed or self._canvas.labels is None:
             return labels
         here = np.rint(self._canvas.labels.world_to_data(self._canvas.viewer.dims.point))
+        doubtful = sheet.doubtful
         hidden = [axis for axis in range(len(shape)) if axis not in (rows, columns)]
         for code, tooth in sheet.teeth.items() if self.numbers_shown else ():
             if all(tooth.box[axis].start <= here[axis] < tooth.box[axis].stop for axis in hidden):
-                colour = DOUBT if code in sheet.doubtful else "white"
+                colour = DOUBT if code in doubtful else "white"
                 row: float = tooth.centre[rows]
                 if len(shape) == 2 and code in FDI:
                     # Past the root tip it hides no outline; the narrow front teeth take turns.

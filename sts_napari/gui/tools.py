@@ -73,8 +73,9 @@ class Tools(QObject):
 
     def _attach(self) -> None:
         if (labels := self._canvas.labels) is not None:
-            labels.mouse_drag_callbacks.insert(0, self._press)
-            labels.events.mode.connect(self._keep_mode)
+            if self._press not in labels.mouse_drag_callbacks:
+                labels.mouse_drag_callbacks.insert(0, self._press)
+                labels.events.mode.connect(self._keep_mode)
             self._configure()
 
     def _configure(self) -> None:
@@ -112,11 +113,13 @@ class Tools(QObject):
             )
             labels.selected_label = code = code or free_code(teeth_in(mask))
             self._desk.select(code)
+        if self.tool in (Tool.BRUSH, Tool.ERASER):
+            yield from self._follow(labels, event, shown=False)
         elif self.tool in (Tool.OUTLINE, Tool.SPLIT):
             stroke = yield from self._follow(labels, event, shown=True)
             if labels is self._canvas.labels:
                 self._desk.edit(lambda mask: self._stroke_edit(mask, stroke))
-        elif self.tool is not Tool.ERASER:
+        else:
             stroke = yield from self._follow(labels, event, shown=False)
             moved = (
                 np.ptp(stroke * labels.scale, axis=0).max() * self._canvas.viewer.scene.camera.zoom
@@ -132,6 +135,7 @@ class Tools(QObject):
 
     def _follow(self, labels: Labels, event: Any, *, shown: bool) -> Generator[None, None, Array]:
         points = [labels.world_to_data(event.position)]
+        self._canvas.painting = True
         yield
         while event.type == "mouse_move":
             points.append(labels.world_to_data(event.position))
@@ -139,6 +143,7 @@ class Tools(QObject):
                 self._lettering.trace(np.array(points))
             yield
         self._lettering.trace(None)
+        self._canvas.painting = False
         return np.array([*points, labels.world_to_data(event.position)])
 
     def _awaited(self, mask: Mask) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
+from torch.nn import functional
 
-from sts_napari.arrays import Array, Box, Mask
+from sts_napari.arrays import Array, Mask
 from sts_napari.learning.recipe import Grid
 
 SLAB = 2**24  # elements turned to floats at a time, so that a large CBCT is never copied whole
@@ -34,14 +35,20 @@ def to_working(array: Array, spacing: Sequence[float], grid: Grid, zoom: float =
 
 def resize(array: Array, shape: Sequence[int]) -> Tensor:
     """Linear resizing that averages when it shrinks."""
-    first, *others = (_weights(old, new) for old, new in zip(array.shape, shape, strict=True))
-    rows = max(SLAB // array[0].size, 1)
-    slabs = [
-        _apply(torch.from_numpy(array[start : start + rows].astype(np.float32)), others)
-        for start in range(0, len(array), rows)
-    ]
-    resized: Tensor = torch.tensordot(first, torch.cat(slabs), 1)
-    return resized
+    if array.ndim == 2:
+        return _resize_planes(array[None], shape)[0]
+    planes, step = torch.empty(len(array), *shape[1:]), max(SLAB // array[0].size, 1)
+    for start in range(0, len(array), step):
+        planes[start : start + step] = _resize_planes(array[start : start + step], shape[1:])
+    # torch averages only in two dimensions, so the third is resized as the rows of one picture.
+    rows = planes.numpy().reshape(1, len(array), -1)
+    return _resize_planes(rows, (shape[0], rows.shape[2])).reshape(*shape)
+
+
+def _resize_planes(planes: Array, shape: Sequence[int]) -> Tensor:
+    floats = torch.from_numpy(np.require(planes, np.float32, ["C", "W"]))[None]
+    resized: Tensor = functional.interpolate(floats, list(shape), mode="bilinear", antialias=True)
+    return resized[0]
 
 
 def resize_mask(mask: Mask, shape: Sequence[int]) -> Mask:
@@ -59,25 +66,20 @@ def to_source(owners: Mask, probability: Tensor, shape: Sequence[int]) -> Mask:
     outline; the interpolated `probability` then decides where the outline runs.
     """
     mask = np.zeros(shape, np.uint8)
-    weights = [_weights(old, new) for old, new in zip(owners.shape, shape, strict=True)]
     for code, box in enumerate(ndimage.find_objects(owners), 1):
         if box is None:
             continue
-        near = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
-        target, local = _reach(weights, near)
+        near = tuple(
+            slice(max(side.start - 1, 0), min(side.stop + 1, size))
+            for side, size in zip(box, owners.shape, strict=True)
+        )
+        sides = zip(near, owners.shape, shape, strict=True)
+        target, local = zip(*(_reach(*side) for side in sides), strict=True)
         owned = torch.from_numpy(owners[near] == code).float()
         chance, share = _apply(torch.stack([probability[near], owned]), local).numpy()
         taken = (share > 0.5) | ((share > 0.1) & (mask[target] == 0))
         mask[target][taken & (chance > 0.5)] = code
     return mask
-
-
-def _weights(old: int, new: int) -> Tensor:
-    """The (new, old) matrix of a tent filter."""
-    centres = (torch.arange(new) + 0.5) * (old / new) - 0.5
-    distance = (centres[:, None] - torch.arange(old)).abs()
-    weights = (1 - distance / max(old / new, 1)).clamp_(min=0)
-    return weights / weights.sum(1, keepdim=True)
 
 
 def _apply(values: Tensor, weights: Sequence[Tensor]) -> Tensor:
@@ -87,11 +89,10 @@ def _apply(values: Tensor, weights: Sequence[Tensor]) -> Tensor:
     return values
 
 
-def _reach(weights: Sequence[Tensor], box: Box) -> tuple[Box, list[Tensor]]:
-    """The part of the output that `box` of the input touches, and the matrices between them."""
-    target, local = [], []
-    for matrix, side in zip(weights, box, strict=True):
-        rows = matrix[:, side].sum(1).nonzero()
-        target.append(slice(int(rows[0]), int(rows[-1]) + 1) if len(rows) else slice(0, 0))
-        local.append(matrix[target[-1], side])
-    return tuple(target), local
+def _reach(side: slice, old: int, new: int) -> tuple[slice, Tensor]:
+    """The part of the new axis that `side` of the old one covers, and the matrix between them."""
+    start, stop = side.start * new // old, -(-side.stop * new // old)
+    centres = (torch.arange(start, stop) + 0.5) * (old / new) - 0.5
+    distance = (centres[:, None] - torch.arange(side.start, side.stop)).abs()
+    weights = (1 - distance / max(old / new, 1)).clamp_(min=0)
+    return slice(start, stop), weights / weights.sum(1, keepdim=True).clamp_(min=1e-6)

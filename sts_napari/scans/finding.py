@@ -52,14 +52,15 @@ def find_scans(source: Path) -> Found:
             masks[kind_of(path), case_key(path)].append(path)
         else:
             scans[kind_of(path), case_key(path)].append(path)
+    renderings: set[Path] = set()
     for key, namesakes in scans.items():
         beside = {mask.parent.parent for mask in masks.get(key, [])}
         scans[key] = _without_renderings(namesakes, beside)
-        found.notes += [
-            f"{path}: left out, because the scan of that name is in the image folder beside it"
-            for path in namesakes
-            if path not in scans[key]
-        ]
+        renderings |= {path.parent for path in namesakes if path not in scans[key]}
+    for folder in sorted(renderings):
+        found.notes.append(
+            f"{folder}: pictures named like the scans in the image folder beside it were left out"
+        )
 
     claims: dict[Path, list[Path]] = defaultdict(list)
     for mask in (mask for group in masks.values() for mask in group):

@@ -136,7 +136,9 @@ def test_single_teeth_are_graded_and_the_corrector_is_led_to_them(dentist):
 
     dentist.desk.set_notation(Notation.UNIVERSAL)
     assert dentist.panel.teeth.number.text() == "9"
-    assert {"R", "L", "9", "22"} <= set(dentist.viewer.layers["Numbers"].text.values)
+    dentist.until(
+        lambda: {"R", "L", "9", "22"} <= set(dentist.viewer.layers["Numbers"].text.values), 5
+    )
 
 
 def test_a_wrong_number_is_pointed_out_once_before_acceptance(dentist):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from making import clinic, grain, save_png, tiny_project
+from making import blocks, clinic, grain, save_png, tiny_project
 from qtpy.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtTest import QTest
@@ -16,6 +16,7 @@ from sts_napari.gui.commands import COMMANDS, keys_in_words
 from sts_napari.kinds import Kind
 from sts_napari.project import home
 from sts_napari.project.importing import import_scans
+from sts_napari.project.masks import Work, save_work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 
@@ -220,3 +221,27 @@ def test_dropped_scans_join_the_open_project(sit_down, tmp_path):
     for event in (QDragEnterEvent(QPoint(300, 300), *how), QDropEvent(QPointF(300, 300), *how)):
         QApplication.sendEvent(dentist.window, event)
     dentist.until(lambda: {"7", "8"} < {row.name for row in dentist.office.overview.rows})
+
+
+def test_neither_undo_nor_a_stroke_under_way_reaches_into_the_next_case(sit_down, tmp_path):
+    project = tiny_project(tmp_path, 2)
+    for case in (1, 2):
+        save_work(project, case, Work(blocks(10 + case)))
+    dentist = sit_down(project.folder)
+    dentist.open_case(1)
+    dentist.press("E")
+    dentist.stroke((10, 2), (10, 20))
+    dentist.stroke((20, 2), (20, 20))
+    dentist.press("Ctrl+Z")
+    dentist.open_case(2)
+    for key in ("Ctrl+Z", "Ctrl+Y"):
+        dentist.press(key)
+        assert np.array_equal(dentist.mask, blocks(12))
+
+    dentist.press("B")
+    dentist.stroke((24, 20), (24, 45), midway=lambda: (dentist.press("N"), dentist.settle()))
+    dentist.settle()
+    expected = blocks(11)
+    expected[10] = 0
+    assert dentist.desk.case_id == 1 and np.array_equal(dentist.mask, expected)
+    assert np.array_equal(read_record(project, 1).work.mask, expected)

@@ -39,7 +39,12 @@ def test_what_is_left_out_is_named(tmp_path):
     paired, found = found_in(tmp_path, *names, "b.png", "b_mask.png", "b_seg.png")
     assert paired == {"b.png": None, "image/a.png": "mask/a.png"}
     told = " ".join(found.problems + found.notes)
-    for words in ("lost.png: it is a mask", "several masks", "1.dcm and 1 more", "a.png: left out"):
+    for words in (
+        "lost.png: it is a mask",
+        "several masks",
+        "1.dcm and 1 more",
+        "overlay: pictures named like",
+    ):
         assert words in told
 
 
