@@ -15,7 +15,7 @@ from sts_napari.project.promotion import Verdict
 from sts_napari.project.terms import Grade
 from sts_napari.project.versions import model_in_use, use_version
 from sts_napari.project.workflow import grade
-from sts_napari.shipped import shipped_weights
+from sts_napari.shipped import shipped_recipe, shipped_weights
 
 
 def project_of(tmp_path, label, accepted=5, unlabelled=0):
@@ -52,7 +52,7 @@ def test_spoiled_labels_are_not_promoted_and_check_cases_never_teach(tmp_path, m
         grade(
             project,
             case.id,
-            Work(np.roll(read_record(project, case.id).work.mask, 150, 0)),
+            Work((read_record(project, case.id).work.mask == 0) * np.uint8(100)),
             Grade.EXCELLENT,
         )
     seen = []
@@ -61,7 +61,9 @@ def test_spoiled_labels_are_not_promoted_and_check_cases_never_teach(tmp_path, m
         monkeypatch.setattr(
             teaching, name, lambda array, *rest, real=real: seen.append(array) or real(array, *rest)
         )
-    assert train_project(project, 0.15).summary.startswith("Not better")
+    recipe = tmp_path / "hasty.toml"  # so that a few steps are enough to do harm
+    recipe.write_text(shipped_recipe("pxi").read_text().replace("3e-4", "1e-2"))
+    assert train_project(project, 0.15, str(recipe)).summary.startswith("Not better")
     assert model_in_use(project, Kind.PXI).number == 1
     taught = {
         n
