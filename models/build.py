@@ -55,7 +55,7 @@ def pxi(data: Path, without: str = "") -> Path:
     schedule = replace(recipe.training, learning_rate=recipe.training.learning_rate / 2)
     left_out = pxi_data.held_out(data)[without] if without else []
     samples = pxi_data.samples(data, recipe.grid, left_out, prostheses=True)
-    name, share = (f"pxi-without-{without}", 0.25) if without else ("pxi", 0.8)
+    name, share = (f"pxi-without-{without}", 0.2) if without else ("pxi", 0.6)
     steps = round(schedule.steps * share)
     return stage(
         name, lambda: segmentation_trainer(start, schedule, list(samples)), steps, asdict(recipe)

@@ -21,8 +21,8 @@ from sts_napari.teeth.values import Label, interpret
 
 # How often one image of each folder is drawn: the small sets stand for whole devices.
 WEIGHTS = {"abdi/train": 1.0, "akudental": 3.0, "hitl": 1.5, "hitl-children": 2.0}
-# The same for a copy with simulated implants and pontics, which the real images hardly have.
-PROSTHESES = 0.3
+# The same for a copy with simulated crowns, bridges and implants, which the real images hardly have.
+PROSTHESES = 0.35
 # In abdi's 512x512 masks no single tooth is this large, so such a piece is several.
 LARGEST_TOOTH = 4600
 
@@ -66,12 +66,12 @@ def tuning_images(data: Path) -> list[Path]:
 
 def _bare_crowns(image: Array, mask: Mask) -> Array:
     """AKUDENTAL leaves most crowns and large fillings out of its teeth, and we count them in."""
-    reach = len(image) // 28
+    reach = len(image) // 18
     bite = np.zeros(mask.shape, bool)
     for jaw, direction in (((mask > 0) & (mask < 30), 1), (mask > 30, -1)):
-        size, origin = (2 * reach + 1, reach), (direction * reach, 0)
+        size, origin = (2 * reach + 1, reach // 2), (direction * reach, 0)
         bite |= ndimage.maximum_filter(jaw, size, origin=origin)
-    bright = ndimage.maximum_filter(ndimage.minimum_filter(image, 7) > 185, 19)
+    bright = ndimage.maximum_filter(ndimage.minimum_filter(image, 7) > 185, 31)
     unsure: Array = bite & bright & (mask == 0)
     return unsure
 

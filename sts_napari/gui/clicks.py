@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qtpy.QtCore import QObject
+from qtpy.QtCore import QObject, QTimer
 
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.worker import Worker
@@ -21,8 +21,10 @@ class Clicks(QObject):
         self._desk, self._office = desk, desk.office
         self._waiting: list[tuple[tuple[int, ...], int]] = []
         self._asked: tuple[int, str] | None = None  # the case and mask of the click under way
+        self._selected = 0  # when that click was sent
         self._memory: object = None  # the worker's record of the clicks on this tooth so far
         self._left: str | None = None  # the digest of the mask that the last click left
+        self._slow = QTimer(self, singleShot=True, interval=700, timeout=self._excuse)
         desk.canvas.mask_shown.connect(self._prepare)
         self._office.entered.connect(self._reset)
         self._office.job_started.connect(self._started)
@@ -34,11 +36,16 @@ class Clicks(QObject):
 
     def click(self, pixel: tuple[int, ...], new_code: int) -> None:
         self._waiting.append((pixel, new_code))
+        self._slow.start()
         self._send()
 
     def forget(self) -> None:
         self._waiting.clear()
         self._memory = None
+
+    def _excuse(self) -> None:
+        if not self.idle:
+            self._office.say("The click tool is still starting. Your click will be applied.")
 
     def _reset(self) -> None:
         self.forget()
@@ -58,6 +65,7 @@ class Clicks(QObject):
             return
         packed = Packed.of(labels.data)
         (pixel, new_code), self._asked = self._waiting.pop(0), (sheet.id, packed.digest)
+        self._selected = self._desk.selected
         memory = self._memory if packed.digest == self._left else None
         self._office.start("click")
         self._office.jobs["click"].send(
@@ -76,7 +84,10 @@ class Clicks(QObject):
         elif labels is not None and asked == (self._desk.case_id, Packed.of(labels.data).digest):
             content = Packed.from_json(answer["content"])
             edit = Edit(content.box, content.inside, answer["code"])
+            selected = self._desk.selected
             self._desk.edit(lambda mask: with_number(mask, edit) if answer["new"] else edit)
+            if selected != self._selected:  # the dentist has moved on, and Del must hit their tooth
+                self._desk.select(selected)
             self._memory, self._left = answer["memory"], Packed.of(labels.data).digest
         self._send()
 

@@ -45,7 +45,7 @@ class GradeBox(QWidget):
     def _show(self) -> None:
         sheet = self._desk.sheet
         case = sheet.record.case if sheet else None
-        self.feedback.setEnabled(sheet is not None)
+        self.feedback.setReadOnly(sheet is None)
         self.feedback.show_text(sheet.review.feedback if sheet else "")
         self._actions["submit"].setText(
             "Accept" if case and case.state is State.TOUCH_UP else "Submit"

@@ -15,6 +15,10 @@ from sts_napari.teeth.codes import FDI, is_upper
 SIDES = {-1: ("R", "L"), -2: ("A", "P")}
 
 
+# A dark disc of this size on screen, whatever the zoom, keeps a number legible on bright bone.
+BADGE, BADGE_COLOUR = (19, 19), "#000000b0"
+
+
 class Lettering:
     def __init__(self, desk: Desk, canvas: Canvas) -> None:
         self._desk, self._canvas = desk, canvas
@@ -49,9 +53,11 @@ class Lettering:
             self._words = Points(
                 where,
                 name="Numbers",
-                size=0.01,
+                size=10,
+                canvas_size_limits=BADGE,
                 border_width=0,
-                face_color="transparent",
+                face_color=BADGE_COLOUR,
+                border_color=BADGE_COLOUR,
                 text=text,
             )
             canvas.add_overlay(self._words)
@@ -109,7 +115,7 @@ class Lettering:
                 and at
                 and all(abs(at[axis] - here[axis]) < 8 for axis in hidden)
             ):
-                labels.append(((at[rows], at[columns]), "missed", GRADES[Grade.POOR]))
+                labels.append(((at[rows], at[columns]), "✕", GRADES[Grade.POOR]))
         return labels
 
     def _on_screen(self, places: Array) -> Array:

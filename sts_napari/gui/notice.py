@@ -73,8 +73,9 @@ class Notice(QScrollArea):
                 verdict.review.feedback,
                 *(remark.words(desk.notation) for remark in sheet.to_correct),
             ]
+            remarks = "; ".join(filter(None, said))
             lines.append(
-                f"{name} was graded {verdict.grade}. {task}. {'; '.join(filter(None, said))}"
+                f"{name} was graded {verdict.grade}. {task}{': ' + remarks if remarks else '.'}"
             )
         elif case.state is State.ACCEPTED:
             lines.append(f"{name} is accepted. A change counts once you grade it again.")

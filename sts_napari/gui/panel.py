@@ -73,6 +73,8 @@ class Panel(QWidget):
         self.layout().setContentsMargins(4, 2, 4, 0)
         self.setStyleSheet(STYLE)
 
+        for name in ("feedback", "tooth_feedback", "renumber"):  # their fields are on this page
+            actions.on(name, partial(self.tabs.setCurrentIndex, 0))
         self.grading.finished.connect(self.worklist.advance)
         self.grading.questioned.connect(self._show_question)
         self.canvas.lost.connect(self._put_back, Qt.ConnectionType.QueuedConnection)

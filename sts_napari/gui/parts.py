@@ -1,6 +1,6 @@
 """Small building blocks of the panel."""
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QEvent, Qt
 from qtpy.QtGui import QKeyEvent
 from qtpy.QtWidgets import (
     QBoxLayout,
@@ -41,6 +41,13 @@ class Field(QLineEdit):
 
     def __init__(self, hint: str, tip: str) -> None:
         super().__init__(placeholderText=hint, toolTip=tip, focusPolicy=Qt.FocusPolicy.ClickFocus)
+
+    def event(self, event: QEvent) -> bool:
+        # Qt lets shortcuts through a read-only field, which would turn typing into commands.
+        if event.type() == QEvent.Type.ShortcutOverride and self.isReadOnly():
+            event.accept()
+            return True
+        return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         super().keyPressEvent(event)

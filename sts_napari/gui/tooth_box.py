@@ -43,8 +43,8 @@ class ToothBox(QWidget):
         for grade in Grade:
             actions.on(f"tooth_{grade}", partial(grading.grade_tooth, grade))
         actions.on("tooth_ungraded", self._ungrade)
-        actions.on("tooth_feedback", self.feedback.setFocus)
-        actions.on("renumber", lambda: (self.number.setFocus(), self.number.selectAll()))
+        actions.on("tooth_feedback", partial(self._type_in, self.feedback))
+        actions.on("renumber", partial(self._type_in, self.number))
         actions.on("delete", lambda: self._edit(edits.delete))
         actions.on("swap", lambda: self._edit(edits.swap_sides))
         for name, step in (("shift_left", -1), ("shift_right", 1)):
@@ -65,8 +65,17 @@ class ToothBox(QWidget):
             self.number.show_text(desk.notation.write(desk.selected) if desk.selected else "")
         self.feedback.show_text(remark.feedback if remark else "")
         self._more.setText(f"{remark.grade.capitalize() if remark else 'Tooth'}  ")
-        for widget in (self.number, self.feedback, self._more):
-            widget.setEnabled(present)
+        self._more.setEnabled(present)
+        # Never disabled: what is typed after R or Shift+F must not arrive as other keys' commands.
+        self.number.setReadOnly(not present)
+        self.feedback.setReadOnly(not present)
+
+    def _type_in(self, field: Field) -> None:
+        field.setFocus()
+        if field.isReadOnly():
+            self._desk.office.say("No tooth is selected. Press Esc, and select one first.")
+        elif field is self.number:
+            field.selectAll()
 
     def _edit(self, make: Callable[[Mask, int], edits.Edit]) -> None:
         desk = self._desk
@@ -85,6 +94,8 @@ class ToothBox(QWidget):
     def _renumber_as_typed(self) -> None:
         typed = self.number.text()
         self.number.clearFocus()
+        if self.number.isReadOnly():
+            return
         try:
             self._renumber(self._desk.selected, self._desk.notation.read(typed))
         except UserError as error:

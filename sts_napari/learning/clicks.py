@@ -9,7 +9,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
+from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around, within
 from sts_napari.learning.appearance import LINEAR
 from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.grid import resize, to_working
@@ -17,6 +17,7 @@ from sts_napari.learning.model import Model
 from sts_napari.teeth.codes import free_code, teeth_in
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.strokes import tooth_near
+from sts_napari.teeth.survey import survey
 
 # In: the image, the tooth so far, the clicks that add and those that take away. Out: the tooth.
 CLICK_CHANNELS = 4, 1
@@ -78,9 +79,8 @@ class Clicker:
             box, found = self.predict(None, [click])
             shares = np.bincount(mask[box][found], minlength=256) / max(found.sum(), 1)
             likeliest = int(shares[1:].argmax()) + 1
-            code = (
-                likeliest if shares[likeliest] >= SAME_TOOTH else self._touching(mask, pixel, last)
-            )
+            code = likeliest if shares[likeliest] >= SAME_TOOTH else 0
+            code = code or self._touching(mask, pixel, last) or self._completed(mask, box, found)
         if not code:
             return self.correct(
                 mask, new_code or free_code(teeth_in(mask)), click, Run(made_it=True)
@@ -148,6 +148,25 @@ class Clicker:
     def _touching(self, mask: Mask, pixel: tuple[int, ...], rather: int) -> int:
         """A tooth whose outline the click is right beside."""
         return tooth_near(mask, pixel, DOT * float(self._step.max()), rather)
+
+    def _completed(self, mask: Mask, box: Box, found: Array) -> int:
+        """A stump that what was found sits on, if the two make one tooth: a root and its crown."""
+        piece = within(box, bounding_box(found))
+        reach = 2 * round(2 * float(self._step.max())) + 1
+        beside = mask[box][ndimage.maximum_filter(found, reach)]
+        teeth = survey(mask)
+        longest = max((t.box[0].stop - t.box[0].start for t in teeth.values()), default=0)
+        for code in np.argsort(-np.bincount(beside, minlength=2)[1:])[:2] + 1:
+            if code in beside:
+                other = teeth[code].box
+                length = max(piece[0].stop, other[0].stop) - min(piece[0].start, other[0].start)
+                shared = min(piece[0].stop, other[0].stop) - max(piece[0].start, other[0].start)
+                stacked = shared < 0.6 * min(
+                    piece[0].stop - piece[0].start, other[0].stop - other[0].start
+                )
+                if stacked and length < 1.15 * longest:
+                    return int(code)
+        return 0
 
     def _dot(self, point: Array, shape: Sequence[int]) -> tuple[Box, Array]:
         near = box_around(point.tolist(), DOT * self._step, shape)

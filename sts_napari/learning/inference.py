@@ -21,7 +21,7 @@ from sts_napari.shipped import shipped_weights
 from sts_napari.teeth.codes import UNNUMBERED
 from sts_napari.teeth.doubts import NUMBER, OUTLINE
 from sts_napari.teeth.outlines import outlines_of
-from sts_napari.teeth.split import grow_teeth
+from sts_napari.teeth.split import grow_teeth, without_specks
 
 # Teeth are grown over all that is at least this likely, a little past their outline.
 REACH = 0.15
@@ -52,6 +52,7 @@ def draft(
     chances = _chances(model, array, spacing, on_window)
     tooth = chances[TOOTH].numpy()
     owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
+    owners = without_specks(owners, tooth > 0.5, grid.smallest_core)
     number_doubt = np.zeros(256, np.float32)
     if array.ndim == 2:
         owners, number_doubt = _numbered(owners, tooth > 0.5)

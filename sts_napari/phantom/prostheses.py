@@ -1,40 +1,59 @@
-"""Putting implants and pontics into a real panoramic, in place of some of its teeth."""
+"""Putting crowns, bridges and implants into a real panoramic."""
 
 import numpy as np
-from scipy import ndimage
 
 from sts_napari.arrays import Array, Mask, box_around
 from sts_napari.phantom.fields import blur, noise, ramp
-from sts_napari.teeth.survey import Tooth, survey
+from sts_napari.teeth.survey import Survey, Tooth, survey
 
 
 def with_prostheses(image: Mask, mask: Mask, rng: np.random.Generator) -> tuple[Mask, Mask]:
-    """The changed 8-bit image, and its mask without the teeth that were replaced."""
-    teeth, grey, mask = survey(mask), image.astype(np.float32), mask.copy()
+    """The changed 8-bit image, and its mask without the teeth that were replaced.
+
+    Other teeth get the same metal crowns and stay teeth, so that only the root tells them apart.
+    """
+    teeth, grey, result = survey(mask), image.astype(np.float32), mask.copy()
     length = float(np.median([tooth.box[0].stop - tooth.box[0].start for tooth in teeth.values()]))
-    for code in rng.permutation(list(teeth))[: rng.integers(2, 7)]:
-        tooth = teeth[code]
-        box = box_around(tooth.centre, [length, 0.6 * length], mask.shape)
-        inside = mask[box] == code
-        down, across = _tooth_axes(inside, upper=_is_upper(tooth, list(teeth.values())))
-        view, mm = grey[box], length / 22
-        _heal(view, inside, mask[box] > 0, mm, rng)
-        neck, metal = rng.uniform(7, 10) * mm, np.zeros(inside.shape, np.float32)
-        implant = rng.random() < 0.75
-        if implant:
+    upper = {code: _is_upper(tooth, list(teeth.values())) for code, tooth in teeth.items()}
+    mm, metal, shine = length / 22, np.zeros(mask.shape, np.float32), rng.uniform(215, 255)
+    for code, role in _roles(teeth, upper, rng).items():
+        box = box_around(teeth[code].centre, [length, 0.6 * length], mask.shape)
+        inside, neck = mask[box] == code, rng.uniform(7, 10) * mm
+        down, across = _tooth_axes(inside, upper=upper[code])
+        if role != "crown":
+            _heal(grey[box], inside, mask[box] > 0, mm, rng)
+            result[box][inside] = 0
+        if role == "implant":
             way = (down - neck) / (rng.uniform(8, 13) * mm)
-            thread = 0.25 * np.sin(down / mm * rng.uniform(6, 10))
-            radius = (
-                rng.uniform(1.6, 2.5) * (1 - rng.uniform(0, 0.4) * way.clip(0) ** 2)
-                + thread * (way > 0)
-            ) * mm
-            metal += ramp(radius - abs(across), -0.1 * mm, 0.3 * mm) * (way > -0.15) * (way < 1)
-        if not implant or rng.random() < 0.7:
-            crown = ndimage.binary_erosion(inside, iterations=2) & (down < neck - 0.5 * mm)
-            metal = np.maximum(metal, ramp(blur(crown, 0.7 * mm), 0.45, 0.7))
-        view += blur(metal, 0.12 * mm) * (rng.uniform(205, 255) - view).clip(0)
-        mask[box][inside] = 0
-    return grey.clip(0, 255).astype(np.uint8), mask
+            thread = 0.25 * np.sin(down / mm * rng.uniform(6, 10)) * (way > 0)
+            radius = rng.uniform(1.6, 2.5) * (1 - rng.uniform(0, 0.4) * way.clip(0) ** 2) + thread
+            metal[box] += ramp(radius - abs(across) / mm, -0.1, 0.3) * (way > -0.15) * (way < 1)
+        if role != "implant" or rng.random() < 0.7:
+            crown = blur(inside & (down < neck), 0.7 * mm)
+            metal[box] += ramp(crown, 0.5, 0.75)
+            if role == "pontic":  # the bar that joins it to its neighbours
+                wide = np.ptp(across[inside]) / 2 + 1.5 * mm
+                metal[box] += ramp(abs(down - neck / 2) / mm, 2, 1.5) * (abs(across) < wide)
+    grey += blur(metal.clip(0, 1), 0.12 * mm) * (shine - grey).clip(0)
+    return grey.clip(0, 255).astype(np.uint8), result
+
+
+def _roles(teeth: Survey, upper: dict[int, bool], rng: np.random.Generator) -> dict[int, str]:
+    """Single crowns, a few implants, and a bridge of one or two pontics between crowned teeth."""
+    roles = {}
+    for jaw in (True, False):
+        row = sorted(
+            (code for code in teeth if upper[code] == jaw), key=lambda c: teeth[c].centre[1]
+        )
+        for code in row:
+            if (draw := rng.random()) < 0.3:
+                roles[code] = "implant" if draw < 0.1 else "crown"
+        span = int(rng.integers(3, 5))
+        if len(row) >= span and rng.random() < 0.6:
+            start = int(rng.integers(len(row) - span + 1))
+            first, *middle, last = row[start : start + span]
+            roles |= {first: "crown", last: "crown"} | dict.fromkeys(middle, "pontic")
+    return roles
 
 
 def _is_upper(tooth: Tooth, all_teeth: list[Tooth]) -> bool:

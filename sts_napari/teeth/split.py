@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.measure import label
 from skimage.segmentation import watershed
 
 from sts_napari.arrays import Array, Mask, bounding_box
@@ -53,16 +54,26 @@ def _seeds(coreness: Array, smallest: int) -> Array:
     return seeds
 
 
+def without_specks(teeth: Mask, inside: Array, smallest: int) -> Mask:
+    """Drop the pieces of `teeth * inside` that have fewer than `smallest` pixels."""
+    box = bounding_box(teeth)
+    kept = teeth.copy()
+    if teeth[box].size:
+        pieces = label(teeth[box] * inside[box], connectivity=1)
+        kept[box][(np.bincount(pieces.ravel()) < smallest)[pieces] & (pieces > 0)] = 0
+    return kept
+
+
 def as_unnumbered(pieces: Array) -> Mask:
     """Turn pieces labelled 1..n into unnumbered teeth, counted from the image's left.
 
     No pixel is dropped: when the codes run out, the smallest pieces share the last one.
     """
     boxes = ndimage.find_objects(pieces)
-    found = [(label, box) for label, box in enumerate(boxes, 1) if box is not None]
+    found = [(piece, box) for piece, box in enumerate(boxes, 1) if box is not None]
     found.sort(key=lambda piece: -np.count_nonzero(pieces[piece[1]] == piece[0]))
     largest = sorted(found[: len(UNNUMBERED) - 1], key=lambda p: p[1][-1].start + p[1][-1].stop)
     codes = np.full(len(boxes) + 1, UNNUMBERED[-1], np.uint8)
     codes[0] = 0
-    codes[[label for label, _ in largest]] = UNNUMBERED[: len(largest)]
+    codes[[piece for piece, _ in largest]] = UNNUMBERED[: len(largest)]
     return codes[pieces]

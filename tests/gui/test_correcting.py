@@ -160,7 +160,7 @@ def test_a_missed_tooth_makes_the_case_poor(dentist):
     dentist.stroke(TEETH[21].centre)
     dentist.grade("1")
     assert dentist.row(1).grade == "poor"
-    assert "missed" in dentist.viewer.layers["Numbers"].text.values
+    dentist.until(lambda: "✕" in dentist.viewer.layers["Numbers"].text.values, 5)
 
 
 def test_an_earlier_revision_is_seen_and_restored(dentist):
@@ -200,3 +200,17 @@ def test_views_change_nothing_and_naparis_keys_do_no_harm(dentist):
     dentist.settle()
     assert not dentist.row(1).edited
     assert np.array_equal(dentist.mask, TRUTH)
+
+
+def test_typing_meant_for_a_field_never_becomes_commands(dentist):
+    dentist.tab(2)
+    for key, text in (("R", "11"), ("Shift+F", "a 1 b"), ("F", "a 2")):
+        dentist.press(key)
+        dentist.type(text)
+    dentist.settle()
+    record = read_record(dentist.office.project, 1)
+    assert (record.case.grade, record.case.set_aside, record.review.feedback) == (
+        None,
+        False,
+        "a 2",
+    )

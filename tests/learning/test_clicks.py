@@ -56,3 +56,12 @@ def test_a_click_takes_a_swallowed_neighbour_off(clicker):
     mask = np.where(TRUTH == 34, np.uint8(35), TRUTH)
     edit, _ = clicker.click(mask, TEETH[34].centre, Run())
     assert Overlap.of(edit.applied(mask) == 35, TRUTH == 35).iou > 0.8
+
+
+def test_a_click_on_the_crown_of_a_stump_completes_that_tooth(clicker):
+    mask = TRUTH.copy()
+    crown = mask[: TEETH[35].centre[0]]
+    crown[crown == 35] = 0
+    pixel, _ = deepest_error(mask == 35, TRUTH == 35)
+    edit, _ = clicker.click(mask, pixel, Run())
+    assert edit.code == 35 and Overlap.of(edit.applied(mask) == 35, TRUTH == 35).iou > 0.8

@@ -9,6 +9,7 @@ from sts_napari.kinds import Kind
 from sts_napari.learning import windows
 from sts_napari.learning.grid import resize, resize_mask, to_source
 from sts_napari.learning.inference import draft
+from sts_napari.phantom.prostheses import with_prostheses
 from sts_napari.scans import read_mask, read_scan
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.scoring.teeth import score_teeth
@@ -98,6 +99,18 @@ def test_text_borders_filters_and_resolution_do_not_throw_the_draft(data):
         mask = resize_mask(drafted(variant).mask, clean.shape)
         assert Overlap.of(mask, clean).dice > 0.95, name
         assert score_teeth(mask, clean).identification > 0.9, name
+
+
+def test_simulated_crowns_are_tooth_and_implants_and_pontics_are_not(data):
+    found, wanted = [], []
+    for seed, name in enumerate(("abdi_009", "abdi_021", "abdi_033")):
+        image = np.asarray(Image.open(data / f"pxi/abdi/test/image/{name}.jpg").reduce(2))
+        changed, truth = with_prostheses(image, drafted(image).mask, np.random.default_rng(seed))
+        metal = (changed > 210) & (changed > image + 30.0)
+        found.extend(drafted(changed).mask[metal] > 0)
+        wanted.extend(truth[metal] > 0)
+    found, wanted = np.array(found), np.array(wanted)
+    assert found[wanted].mean() > 0.9 and found[~wanted].mean() < 0.2
 
 
 def test_a_childs_extra_teeth_are_outlined_and_marked_not_guessed(data):

@@ -9,7 +9,7 @@ from sts_napari.teeth import edits, strokes
 from sts_napari.teeth.codes import FDI, teeth_in
 from sts_napari.teeth.neighbours import with_number
 from sts_napari.teeth.notation import Notation
-from sts_napari.teeth.split import as_unnumbered, cores_of, grow_teeth
+from sts_napari.teeth.split import as_unnumbered, cores_of, grow_teeth, without_specks
 from sts_napari.teeth.survey import survey
 from sts_napari.teeth.values import interpret
 
@@ -52,6 +52,13 @@ def test_a_faint_seam_parts_teeth_and_a_faint_tooth_is_kept():
     coreness = (blocks(1, 1, 0, 0) + 0.6 * blocks(0, 0, 0, 1)).astype(float)
     coreness[6:26, 11:13] = 0.8
     assert np.array_equal(grow_teeth(coreness > 0, coreness, 10), blocks(100, 101, 0, 102))
+
+
+def test_specks_go_and_large_pieces_of_a_tooth_stay():
+    mask = blocks(100, 0, 100, 101)
+    specked = mask.copy()
+    specked[0, :3], specked[5, 21] = 100, 101
+    assert np.array_equal(without_specks(specked, specked > 0, 10), mask)
 
 
 def test_shifting_pushes_a_run_up_to_the_first_gap():
