@@ -9,7 +9,6 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -18,6 +17,7 @@ from common import borrow, data, panoramics, seconds, table
 from monai.networks.nets.segresnet import SegResNet
 from PIL import Image
 from sam import Sam
+from scipy import ndimage
 
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.kinds import Kind
@@ -58,7 +58,12 @@ def accuracy() -> None:
         for model, paths in plan:
             for path in paths:
                 folder = path.parents[1].relative_to(data() / "pxi").as_posix()
-                results[folder].append(_figures(model, path))
+                image, truth = read_scan(path).array, pxi_data.label_of(path).mask
+                mask = draft(model, image, PIXELS).mask
+                results[folder].append(_figures(mask, truth))
+                if folder == "akudental":
+                    counted = mask * ~pxi_data.bare_crowns(image, truth)
+                    results["akudental, metal ignored"].append(_figures(counted, truth))
         rows += [
             [folder, len(cases), words, *np.mean(cases, axis=0).tolist()]
             for folder, cases in results.items()
@@ -69,8 +74,7 @@ def accuracy() -> None:
     )
 
 
-def _figures(model: Model, path: Path) -> list[float]:
-    mask, truth = draft(model, read_scan(path).array, PIXELS).mask, pxi_data.label_of(path).mask
+def _figures(mask: Mask, truth: Mask) -> list[float]:
     overlap = Overlap.of(mask, truth)
     figures = [overlap.dice, overlap.both / max(overlap.predicted, 1), overlap.both / overlap.true]
     if FDI.isdisjoint(teeth_in(truth)):
@@ -147,6 +151,10 @@ def clicks() -> None:
             scores[name].append(
                 _clicking(_ours(clicker, empty, code), empty > 0, truth == code, times[name])
             )
+        metal = ndimage.maximum_filter(pxi_data.bare_crowns(image, truth), 5)
+        for code, run in zip(teeth_in(truth), scores[name][-len(teeth_in(truth)) :], strict=True):
+            if not metal[truth == code].any():
+                scores["the same, teeth without unlabelled metal"].append(run)
         drafted, name = draft(drafter, image, PIXELS).mask, "ours, from the draft"
         for code, tooth in _drafted_teeth(drafted, truth):
             # No click may change another tooth, so none is spent on what a neighbour holds.
@@ -167,7 +175,7 @@ def clicks() -> None:
             name,
             len(runs),
             *np.mean(runs, axis=0).tolist(),
-            round(1000 * median(times[name])),
+            round(1000 * median(times[name])) if times[name] else "",
             round(1000 * median(waits[name])) if waits[name] else "",
         ]
         for name, runs in scores.items()

@@ -21,7 +21,7 @@ from sts_napari.teeth.values import Label, interpret
 
 # How often one image of each folder is drawn: the small sets stand for whole devices.
 WEIGHTS = {"abdi/train": 1.0, "akudental": 3.0, "hitl": 1.5, "hitl-children": 2.0}
-# The same for a copy with simulated crowns, bridges and implants, which the real images hardly have.
+# The same for a copy with simulated crowns, bridges and implants, which few real images have.
 PROSTHESES = 0.35
 # In abdi's 512x512 masks no single tooth is this large, so such a piece is several.
 LARGEST_TOOTH = 4600
@@ -36,7 +36,7 @@ def samples(
             if path in without:
                 continue
             scan, label = read_scan(path), label_of(path)
-            unsure = _bare_crowns(scan.array, label.mask) if folder == "akudental" else None
+            unsure = bare_crowns(scan.array, label.mask) if folder == "akudental" else None
             sample = labelled_sample(scan.array, scan.geometry.spacing, label, grid, unsure)
             yield replace(sample, weight=weight)
             if prostheses and label.separated and label.mask.any() and folder != "akudental":
@@ -64,7 +64,7 @@ def tuning_images(data: Path) -> list[Path]:
     return images(data, "abdi/train")[5::10]
 
 
-def _bare_crowns(image: Array, mask: Mask) -> Array:
+def bare_crowns(image: Array, mask: Mask) -> Array:
     """AKUDENTAL leaves most crowns and large fillings out of its teeth, and we count them in."""
     reach = len(image) // 18
     bite = np.zeros(mask.shape, bool)

@@ -126,6 +126,9 @@ class _Tabs(QTabWidget):
         page = self.widget(0).sizeHint()
         return QSize(page.width(), page.height() + self.tabBar().sizeHint().height() + 8)
 
+    def hasHeightForWidth(self) -> bool:
+        return False
+
     def minimumSizeHint(self) -> QSize:
         return QSize(self.widget(0).minimumSizeHint().width(), self.sizeHint().height())
 

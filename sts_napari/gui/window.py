@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from napari import Viewer
-from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QDialog, QDockWidget, QWidget
 
 from sts_napari.gui.office import Office
@@ -42,9 +42,26 @@ def open_window(path: Path) -> Panel:
     window.menuBar().hide()
     window.statusBar().hide()
     _Drops(window, panel.office)
+    _PlainClose(window)
     window.setGeometry(window.screen().availableGeometry())
     window.showMaximized()
     return panel
+
+
+class _PlainClose(QObject):
+    """napari asks before a user closes its window, but here everything is saved already."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._close = QTimer(self, singleShot=True, timeout=window.close)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Close or not event.spontaneous():
+            return False
+        event.ignore()
+        self._close.start()
+        return True
 
 
 class _Drops(QObject):

@@ -1,5 +1,6 @@
 """Adding scans, and the masks that come with them, to a project."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -86,6 +87,8 @@ def import_found(
 
 def _add_scan(project: Project, path: Path, simulated: bool) -> tuple[Case, bool]:
     """The scan's case, and whether it is new. A scan is known by its content, wherever it lies."""
+    if re.search("[\ud800-\udfff]", str(path.resolve())):  # bytes that Python could not decode
+        raise UnreadableError("its name or folder is in an unknown encoding; rename it")
     scan = read_scan(path)
     digest = file_digest(path)
     picture = project.thumbnail_file(digest)

@@ -62,7 +62,7 @@ def retrain(
         left = budget - (time.monotonic() - began) - checking
         for tick in trainer.run_seconds(max(left, budget * LEARNING_SHARE)):
             tell(
-                f"Learning from {len(labelled)} accepted and {len(pool)} unlabelled cases",
+                f"Learning: {len(labelled)} accepted, {len(pool)} unlabelled",
                 tick.loss,
             )
 

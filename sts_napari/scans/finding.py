@@ -9,8 +9,11 @@ from pathlib import Path
 from sts_napari.errors import UserError
 from sts_napari.scans.names import case_key, is_named_as_mask, kind_of
 
+# A folder such as "no_label" or "with masks" holds scans.
 MASK_FOLDER = re.compile(
-    r"(.*[ _-])?(masks?|labels?(tr|ts)?|gts?|segs?|segmentations?|infers)", re.I
+    r"(?!(.*[ _-])?(no|un|with|without)[ _-])(.*[ _-])?"
+    r"(masks?|labels?(tr|ts)?|gts?|segs?|segmentations?|infers)",
+    re.I,
 )
 SCAN_FOLDER = re.compile(r"(.*[ _-])?(images?(tr|ts)?|imgs?|scans?)", re.I)
 UNSUPPORTED = (".dcm", ".nrrd", ".mha", ".mhd", ".gif", ".webp", ".heic")

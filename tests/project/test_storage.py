@@ -1,5 +1,7 @@
+import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -102,3 +104,11 @@ def test_a_folders_project_lives_apart_and_is_found_again(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
     assert home.existing_project(tmp_path).folder == project.folder
     assert home.recent() == [tmp_path.resolve()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_a_name_in_an_unknown_encoding_does_not_stop_the_import(tmp_path):
+    for seed, name in enumerate((os.fsdecode("牙".encode("gbk")), "牙")):
+        save_png(tmp_path / "scans" / f"{name}.png", grain(seed))
+    outcome = import_scans(Project(tmp_path / "project", create=True), tmp_path / "scans")
+    assert outcome.summary == "Added 1 case." and "rename it" in outcome.problems[0]

@@ -22,7 +22,7 @@ def found_in(folder, *names):
         {"train/image/1.png": "train/mask/1.png", "test/image/1.png": None},
         {"labelled/image/a.nii.gz": "labelled/label/a.nii.gz", "unlabelled_image/b.nii.gz": None},
         {"a.v2.JPG": "a.v2_Mask.png", "b.jpg": None, "b.nii": "b_mask.nii.gz"},
-        {"a.jpg": "masks/a.png"},
+        {"a.jpg": "masks/a.png", "no_label/b.jpg": None, "cases without masks/c.jpg": None},
         {"images/train/1.png": "masks/train/1.png", "images/val/1.png": "masks/val/1.png"},
         {"x/image/1.jpg": "x/mask/1.png", "y/image/1.jpg": "y/mask/1.png"},
     ],
