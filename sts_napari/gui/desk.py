@@ -17,6 +17,7 @@ from sts_napari.gui.clerk import Clerk
 from sts_napari.gui.drafts import Drafts
 from sts_napari.gui.office import Office
 from sts_napari.gui.sheet import Sheet
+from sts_napari.project import home
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import Record, read_case_scan, read_record
 from sts_napari.project.project import Project
@@ -45,7 +46,7 @@ class Desk(QObject):
         self.sheet: Sheet | None = None
         self.unopenable = ""
         self.selected = 0
-        self.notation = Notation.FDI
+        self.notation = home.notation()
         self.coming: Callable[[], list[int]] = list
         self._busy = False
         self._reader = Clerk(office.complain)
@@ -126,6 +127,7 @@ class Desk(QObject):
 
     def set_notation(self, notation: Notation) -> None:
         self.notation = notation
+        self.office.clerk.do(partial(home.remember_notation, notation))
         self._tell()
 
     def set_busy(self, busy: bool) -> None:

@@ -72,7 +72,9 @@ class Drafts(QObject):
 
     def _ended(self, job: str, outcome: Outcome) -> None:
         """A dead worker is started again by the next case, but no longer sent through them all."""
-        if job == "draft":
+        if job in ("train", "import"):  # a new model or new scans are a reason to draft again
+            self.pause(False)
+        elif job == "draft":
             self.paused = True
             self.waiting.emit(0)
             for case_id in self._first[:1]:

@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
 from sts_napari.kinds import Kind
+from sts_napari.project import home
 from sts_napari.project.opening import read_record
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.teeth.codes import teeth_in
@@ -135,6 +136,7 @@ def test_single_teeth_are_graded_and_the_corrector_is_led_to_them(dentist):
     assert dentist.row(1).open
 
     dentist.desk.set_notation(Notation.UNIVERSAL)
+    dentist.until(lambda: home.notation() is Notation.UNIVERSAL, 5)
     assert dentist.panel.teeth.number.text() == "9"
     dentist.until(
         lambda: {"R", "L", "9", "22"} <= set(dentist.viewer.layers["Numbers"].text.values), 5
