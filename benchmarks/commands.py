@@ -31,7 +31,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         out, project, large = (Path(folder, name) for name in ("out", "project", "large.nii.gz"))
         large_cbct(large, 0)
-        commands = {
+        commands: dict[str, list[object]] = {
             "`--help`": ["--help"],
             "`segment`, 19 panoramics of about 3000x1250": ["segment", test / "image", "-o", out],
             "`evaluate` on those": ["evaluate", out, test / "mask"],

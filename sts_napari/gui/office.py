@@ -108,7 +108,7 @@ class Office(QObject):
     def _enter(self, path: Path, also: Sequence[Path], project: Project, lock: FileLock) -> None:
         self._leave()
         self.project, self._lock = project, lock
-        self.title = "Demo (simulated scans)" if self.is_demo else path.resolve().name
+        self.title = "Demo" if self.is_demo else path.resolve().name
         self.entered.emit()
         self.refresh()
         self._fill_from(path, also)
