@@ -19,7 +19,7 @@ from sts_napari.scans.nifti import standard_geometry
 
 def borrow(folder: str, module: str) -> Any:
     """A module of models/ or tests/, so that data is read and the window driven in one way."""
-    sys.path.append(str(Path(__file__).parents[1] / folder))
+    sys.path.insert(0, str(Path(__file__).parents[1] / folder))
     return import_module(module)
 
 
