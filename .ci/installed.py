@@ -13,9 +13,11 @@ from sts_napari.gui.window import open_window
 from sts_napari.project import home
 from sts_napari.shipped import shipped_weights
 
+PARTS = "", "-numbering", "-clicks"
 for path in (
     Path(sts_napari.__file__),
-    *map(shipped_weights, ("pxi", "cbct", "numbering", "clicks")),
+    *(shipped_weights(f"{kind}{part}") for kind in ("pxi", "cbct") for part in PARTS),
+    shipped_weights("cbct-finder"),
 ):
     assert path.is_file() and path.is_relative_to(sys.prefix), path
 npe2.PluginManifest.from_distribution("sts-napari").validate_imports()

@@ -1,30 +1,9 @@
 """Whole commands, start-up and files included: python benchmarks/commands.py"""
 
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from common import data, large_cbct, table
-
-
-def run(*words: object) -> list[float]:
-    """Seconds, and the most memory that was seen, in GB."""
-    began, most = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, "-m", "sts_napari", *map(str, words)], stdout=subprocess.DEVNULL
-    )
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            most = max(most, process.memory_info().rss)
-        time.sleep(0.01)
-    if process.returncode:
-        sys.exit(f"{words} failed")
-    return [time.perf_counter() - began, most / 1e9]
-
+from common import command, data, large_cbct, table
 
 if __name__ == "__main__":
     test, demo = data() / "pxi/abdi/test", data() / "cbct/sts2024-demo"
@@ -43,5 +22,6 @@ if __name__ == "__main__":
             "`export`, 19 masks": ["export", project, "-o", Path(folder, "export")],
         }
         table(
-            ["command", "seconds", "GB"], [[name, *run(*words)] for name, words in commands.items()]
+            ["command", "seconds", "GB"],
+            [[name, *command(*words)] for name, words in commands.items()],
         )

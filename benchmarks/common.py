@@ -2,19 +2,21 @@
 
 import os
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import psutil
+from real_volumes import in_a_head, real_scan
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.scans import Scan, read_scan
 from sts_napari.scans.formats import write_scan
-from sts_napari.scans.nifti import standard_geometry
 
 
 def borrow(folder: str, module: str) -> Any:
@@ -35,15 +37,26 @@ def panoramics(folder: str) -> Iterator[tuple[Array, Mask]]:
         yield read_scan(path).array, pxi_data.label_of(path).mask
 
 
-def large_cbct(path: Path, seed: int) -> None:
-    """The challenge's size, 640x640x400 at 0.25 mm: the real scan, amid noisy soft tissue."""
-    real = read_scan(data() / "cbct/real/dentition.nii.gz").array
-    rows = [np.linspace(0, side - 1, round(side * 0.8)).astype(int) for side in real.shape]
-    teeth = real[np.ix_(*rows)].astype(np.int16) * 25
-    volume = np.random.default_rng(seed).integers(900, 1150, (400, 640, 640), dtype=np.int16)
-    volume[:, :130], volume[:, 560:] = volume[:, :130] - 750, volume[:, 560:] - 750  # air
-    volume[90 : 90 + teeth.shape[0], 110 : 110 + teeth.shape[1], 170 : 170 + teeth.shape[2]] = teeth
-    write_scan(path, Scan(volume, standard_geometry(volume.shape, (0.25,) * 3)))
+def large_cbct(path: Path, seed: int) -> Scan:
+    """The challenge's size, 640x640x400 at 0.25 mm: the real scan, set into a simulated head."""
+    scan = in_a_head(real_scan(data()), 0.25, (400, 640, 640), seed)
+    write_scan(path, scan)
+    return scan
+
+
+def command(*words: object) -> list[float]:
+    """Run sts-napari. Returns the seconds, and the most memory that was seen, in GB."""
+    began, most = time.perf_counter(), 0
+    process = psutil.Popen(
+        [sys.executable, "-m", "sts_napari", *map(str, words)], stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            most = max(most, process.memory_info().rss)
+        time.sleep(0.01)
+    if process.returncode:
+        sys.exit(f"{words} failed")
+    return [time.perf_counter() - began, most / 1e9]
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:

@@ -17,18 +17,16 @@ from common import borrow, data, panoramics, seconds, table
 from monai.networks.nets.segresnet import SegResNet
 from PIL import Image
 from sam import Sam
-from scipy import ndimage
 
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import deepest_error
 from sts_napari.learning.clicks import CLICK_CHANNELS, Click, Clicker, Run
 from sts_napari.learning.inference import draft
-from sts_napari.learning.model import Model, load_model
+from sts_napari.learning.model import Model, load_model, shipped_model
 from sts_napari.scans import read_scan
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.scoring.teeth import score_teeth
-from sts_napari.segmenting import shipped_model
 from sts_napari.shipped import shipped_weights
 from sts_napari.teeth.codes import FDI, teeth_in
 
@@ -135,7 +133,7 @@ def _drafted_teeth(drafted: Mask, truth: Mask) -> Iterator[tuple[int, Array]]:
 
 def clicks() -> None:
     model, drafter = (
-        load_model(shipped_weights("clicks"), CLICK_CHANNELS),
+        load_model(shipped_weights("pxi-clicks"), CLICK_CHANNELS),
         model_without("akudental"),
     )
     scores: dict[str, list[list[float]]] = defaultdict(list)
@@ -151,10 +149,6 @@ def clicks() -> None:
             scores[name].append(
                 _clicking(_ours(clicker, empty, code), empty > 0, truth == code, times[name])
             )
-        metal = ndimage.maximum_filter(pxi_data.bare_crowns(image, truth), 5)
-        for code, run in zip(teeth_in(truth), scores[name][-len(teeth_in(truth)) :], strict=True):
-            if not metal[truth == code].any():
-                scores["the same, teeth without unlabelled metal"].append(run)
         drafted, name = draft(drafter, image, PIXELS).mask, "ours, from the draft"
         for code, tooth in _drafted_teeth(drafted, truth):
             # No click may change another tooth, so none is spent on what a neighbour holds.
@@ -175,7 +169,7 @@ def clicks() -> None:
             name,
             len(runs),
             *np.mean(runs, axis=0).tolist(),
-            round(1000 * median(times[name])) if times[name] else "",
+            round(1000 * median(times[name])),
             round(1000 * median(waits[name])) if waits[name] else "",
         ]
         for name, runs in scores.items()

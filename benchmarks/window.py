@@ -4,6 +4,7 @@ Each figure runs from the key or click until its result has been drawn. The long
 longest gap in a timer that should tick every 5 ms.
 """
 
+import cmath
 import os
 import tempfile
 import time
@@ -15,7 +16,8 @@ from statistics import median
 from typing import Any
 
 from common import borrow, data, large_cbct, table
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import QEvent, QPoint, Qt, QTimer
+from qtpy.QtWidgets import QApplication
 
 from sts_napari.project.importing import import_scans
 from sts_napari.project.project import Project
@@ -33,10 +35,28 @@ def timed(
     timer.start()
     act()
     dentist.until(done)
+    QApplication.processEvents()  # the other planes
     dentist.screen.repaint()
     ticks.append(time.perf_counter())
     timer.stop()
     return ticks[-1] - ticks[0], max(after - before for before, after in pairwise(ticks))
+
+
+def painting(dentist: Any) -> tuple[float, float]:
+    """The median and the longest time for a move to be drawn."""
+    dentist.settle()
+    dentist.press("B")
+    screen, left, times = dentist.screen, Qt.MouseButton.LeftButton, [time.perf_counter()]
+    at = screen.rect().center()
+    dentist.mouse(screen, QEvent.Type.MouseButtonPress, at, left, left, 0)
+    while times[-1] < times[0] + 3:
+        turn = 150 * cmath.exp(1j * (times[-1] - times[0]))
+        point = at + QPoint(round(turn.real), round(turn.imag))
+        dentist.mouse(screen, QEvent.Type.MouseMove, point, Qt.MouseButton.NoButton, left, 0.016)
+        times.append(time.perf_counter())
+    dentist.mouse(screen, QEvent.Type.MouseButtonRelease, at, left, Qt.MouseButton.NoButton)
+    gaps = [after - before for before, after in pairwise(times[1:])]
+    return median(gaps), max(gaps)
 
 
 def measure(name: str, source: Path, scratch: Path) -> list[list[object]]:
@@ -64,12 +84,16 @@ def measure(name: str, source: Path, scratch: Path) -> list[list[object]]:
     add("next case", partial(dentist.press, "N"), lambda: desk.editable)
     add("delete a tooth", lambda: (desk.select(a_tooth()), dentist.press("Del")))
     add("undo", partial(dentist.press, "Ctrl+Z"))
-    if dentist.mask.ndim == 2:
-        add(
-            "click",
-            lambda: tools.clicks.click(desk.sheet.teeth[a_tooth()].centre, 0),
-            lambda: tools.clicks.idle,
-        )
+
+    def click() -> None:
+        tools.clicks.click(desk.sheet.teeth[a_tooth()].centre, 0)
+
+    click()  # the first one waits for the worker to start
+    add("click", click, lambda: tools.clicks.idle)
+    if dentist.mask.ndim == 3:
+        for plane in ("Axial", "Sagittal"):
+            add(f"scroll one {plane.lower()} slice", partial(dentist.wheel, dentist.pane(plane), 1))
+    rows.append([name, "each move of a 3 s brush stroke, autosave included", *painting(dentist)])
     add("grade, and show the next case", partial(dentist.press, "3"), lambda: desk.editable)
     dentist.quit()
     return rows

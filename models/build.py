@@ -1,4 +1,4 @@
-"""Train a shipped model from its recipe: python models/build.py pxi|cbct|numbering|clicks
+"""Train a shipped model from its recipe: python models/build.py NAME
 
 STS_NAPARI_DATA names the folder of public data. A stopped run goes on from its checkpoint in
 models/build/, where the finished stages are kept too; empty that folder to start afresh.
@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -21,18 +21,21 @@ import numbering_data
 import pxi_data
 import torch
 
+from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import ClickLesson
 from sts_napari.learning.clicks import CLICK_CHANNELS
 from sts_napari.learning.device import best_device
 from sts_napari.learning.model import load_model, new_model
 from sts_napari.learning.numbering import NumberingNetwork
-from sts_napari.learning.recipe import read_recipe
+from sts_napari.learning.recipe import Grid, read_recipe
+from sts_napari.learning.samples import Sample
 from sts_napari.learning.strategies import segmentation_trainer
 from sts_napari.learning.trainer import Trainer
 from sts_napari.learning.weights import save_weights
 from sts_napari.shipped import shipped_recipe, shipped_weights
 
 WORK = Path(__file__).parent / "build"
+SCANS = WORK / "scans"
 
 
 def one_device(data: Path) -> Path:
@@ -63,35 +66,41 @@ def pxi(data: Path, without: str = "") -> Path:
 
 
 def cbct(data: Path) -> Path:
-    recipe = read_recipe(shipped_recipe("cbct"))
-    start, samples, schedule = (
-        new_model(recipe),
-        cbct_data.samples(data, recipe.grid),
-        recipe.training,
-    )
-    return stage(
-        "cbct",
-        lambda: segmentation_trainer(start, schedule, list(samples)),
-        schedule.steps,
-        asdict(recipe),
-    )
+    return _from_nothing("cbct", cbct_data.samples, data)
 
 
-def numbering(data: Path) -> Path:
-    recipe = tomllib.loads(shipped_recipe("numbering").read_text())
+def finder(data: Path) -> Path:
+    return _from_nothing("cbct-finder", cbct_data.finder_samples, data)
+
+
+def _from_nothing(
+    name: str, samples: Callable[[Path, Grid, Path], Iterator[Sample]], data: Path
+) -> Path:
+    recipe = read_recipe(shipped_recipe(name))
+
+    def trainer() -> Trainer[Any]:
+        material = list(samples(data, recipe.grid, SCANS))
+        return segmentation_trainer(new_model(recipe), recipe.training, material)
+
+    return stage(name, trainer, recipe.training.steps, asdict(recipe))
+
+
+def numbering(kind: Kind, data: Path) -> Path:
+    recipe = tomllib.loads(shipped_recipe(f"{kind}-numbering").read_text())
     network, schedule = NumberingNetwork(**recipe["network"]), recipe["training"]
-    lesson = partial(numbering_data.lesson, numbering_data.dentitions(data), schedule["batch"])
+    lesson = partial(numbering_data.lesson, numbering_data.source(kind, data), schedule["batch"])
     trainer = partial(Trainer, network, lesson, schedule["learning_rate"], best_device(2))
-    return stage("numbering", trainer, schedule["steps"], recipe)
+    return stage(f"{kind}-numbering", trainer, schedule["steps"], recipe)
 
 
-def clicks(data: Path) -> Path:
-    recipe = read_recipe(shipped_recipe("clicks"))
-    start = new_model(recipe, CLICK_CHANNELS)
-    click_data.start_from(start, load_model(one_device(data)))
-    lesson = ClickLesson(recipe, list(click_data.examples(data, recipe.grid)))
-    trainer = partial(Trainer, start.network, lesson, recipe.training.learning_rate, best_device(2))
-    return stage("clicks", trainer, recipe.training.steps, asdict(recipe))
+def clicks(kind: Kind, data: Path) -> Path:
+    recipe = read_recipe(shipped_recipe(f"{kind}-clicks"))
+    start, schedule = new_model(recipe, CLICK_CHANNELS), recipe.training
+    click_data.start_from(start, load_model(one_device(data) if kind is Kind.PXI else cbct(data)))
+    lesson = ClickLesson(recipe, list(click_data.examples(kind, data, recipe.grid, SCANS)))
+    device = best_device(kind.dims)
+    trainer = partial(Trainer, start.network, lesson, schedule.learning_rate, device)
+    return stage(f"{kind}-clicks", trainer, schedule.steps, asdict(recipe))
 
 
 def stage(name: str, make: Callable[[], Trainer[Any]], steps: int, recipe: dict[str, Any]) -> Path:
@@ -116,7 +125,10 @@ def stage(name: str, make: Callable[[], Trainer[Any]], steps: int, recipe: dict[
 
 
 if __name__ == "__main__":
-    builders = {builder.__name__: builder for builder in (pxi, cbct, numbering, clicks)}
+    builders: dict[str, Callable[[Path], Path]] = {"pxi": pxi, "cbct": cbct, "cbct-finder": finder}
+    for kind in Kind:
+        builders[f"{kind}-numbering"] = partial(numbering, kind)
+        builders[f"{kind}-clicks"] = partial(clicks, kind)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=builders)
     model = parser.parse_args().model

@@ -1,8 +1,10 @@
-"""The numbered outlines that the numbering model learns from, and its lesson."""
+"""The numbered outlines that the numbering models learn from, and their lesson."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
+import jaw_data
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,12 +12,39 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from sts_napari.arrays import Array
-from sts_napari.learning.numbering import NO_NUMBER, NUMBERS, SEVERAL, describe
+from sts_napari.kinds import Kind
+from sts_napari.learning.numbering import NO_NUMBER, NUMBERS, SEVERAL
+from sts_napari.learning.tooth_features import describe
 from sts_napari.learning.trainer import Step
-from sts_napari.phantom.dentitions import vary
-from sts_napari.teeth.outlines import Outline
+from sts_napari.phantom.arches import vary as vary_arch
+from sts_napari.phantom.dentitions import Piece, vary
+from sts_napari.phantom.eruption import as_child, with_impacted_teeth
+from sts_napari.phantom.generated_jaws import generate_jaws
+from sts_napari.phantom.jaws import Jaws, framed
+from sts_napari.teeth.outlines import SURFACE_POINTS, Outline, surfaces_of
 
 Dentition = tuple[dict[int, Outline], Array]
+# Draws a varied dentition, and the size of its scan.
+Source = Callable[[np.random.Generator], tuple[list[Piece], Array]]
+GENERATED = 8
+
+
+def source(kind: Kind, data: Path) -> Source:
+    if kind is Kind.PXI:
+        patients = dentitions(data)
+        return lambda rng: vary(*patients[rng.integers(len(patients))], rng)
+    rng = np.random.default_rng(0)
+    jaws = [bite for path in jaw_data.patients(data, "train") for bite in jaw_data.bites(path)]
+    jaws = [framed(one, 0.5, (-45, -15, -45), (45, 70, 45)) for one in jaws]
+    jaws += [generate_jaws(rng) for _ in range(GENERATED)]
+
+    def surfaces(one: Jaws) -> dict[int, Outline]:
+        return surfaces_of(one.teeth, (one.step,) * 3, 2 * SURFACE_POINTS)
+
+    plain = [*map(surfaces, jaws)]
+    arches = plain + [surfaces(with_impacted_teeth(one, rng)) for one in jaws * 2]
+    arches += [surfaces(as_child(one, rng)) for one in jaws[::3]]
+    return lambda rng: (vary_arch(arches[rng.integers(len(arches))], plain, rng), np.ones(3))
 
 
 def dentitions(data: Path, *, tuning: bool = False) -> list[Dentition]:
@@ -36,10 +65,10 @@ def dentitions(data: Path, *, tuning: bool = False) -> list[Dentition]:
     return result
 
 
-def lesson(patients: list[Dentition], batch: int, step: Step) -> Tensor:
+def lesson(draw: Source, batch: int, step: Step) -> Tensor:
     features, targets = [], []
-    for index in step.rng.integers(len(patients), size=batch):
-        pieces, shape = vary(*patients[int(index)], step.rng)
+    for _ in range(batch):
+        pieces, shape = draw(step.rng)
         target = np.zeros((len(pieces), SEVERAL + 1), np.float32)
         for row, piece in enumerate(pieces):
             columns = [NUMBERS.index(code) for code in piece.codes] or [NO_NUMBER]

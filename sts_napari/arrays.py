@@ -1,4 +1,4 @@
-"""Array types and the one geometric helper that every layer needs."""
+"""Array types and the boxes that every layer cuts from them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -37,3 +37,13 @@ def box_around(
     low = np.clip(np.floor(np.subtract(point, reach)), 0, shape).astype(int).tolist()
     high = np.clip(np.ceil(np.add(point, reach)) + 1, 0, shape).astype(int).tolist()
     return tuple(map(slice, low, high))
+
+
+def whole(shape: Sequence[int]) -> Box:
+    return tuple(slice(0, side) for side in shape)
+
+
+def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
+    """A box with a margin along each axis, as far as the array goes."""
+    sides = zip(box, margins, shape, strict=True)
+    return tuple(slice(max(s.start - more, 0), min(s.stop + more, size)) for s, more, size in sides)

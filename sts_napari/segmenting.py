@@ -7,32 +7,27 @@ from functools import cache
 from pathlib import Path
 
 from sts_napari.arrays import Mask
+from sts_napari.drafters import Drafter, OwnModel, load_drafter
+from sts_napari.drafters.nnunet_folder import models_in
 from sts_napari.errors import UnreadableError
 from sts_napari.files import atomic_write
 from sts_napari.kinds import Kind
-from sts_napari.learning.inference import draft
-from sts_napari.learning.model import Model, load_model
+from sts_napari.learning.model import shipped_model
 from sts_napari.progress import Outcome, Progress, Report, counted, silent
 from sts_napari.scans import Scan, read_scan
 from sts_napari.scans.finding import find_scans
 from sts_napari.scans.formats import encode_mask
 from sts_napari.scans.names import MASK_SUFFIX, distinct, kind_of, name_of
-from sts_napari.shipped import shipped_weights
 
 
-@cache
-def shipped_model(kind: Kind) -> Model:
-    return load_model(shipped_weights(kind))
-
-
-def segment(scan: Scan, model: Model | None = None) -> Mask:
+def segment(scan: Scan, model: Drafter | None = None) -> Mask:
     """The teeth of one scan, in the standard orientation."""
-    model = model or shipped_model(scan.kind)
-    if model.recipe.kind is not scan.kind:
+    model = model or OwnModel(shipped_model(scan.kind))
+    if model.kind is not scan.kind:
         raise UnreadableError(
-            f"it is a {scan.kind.words} scan, and the model is for {model.recipe.kind.words} scans"
+            f"it is a {scan.kind.words} scan, and the model is for {model.kind.words} scans"
         )
-    return draft(model, scan.array, scan.geometry.spacing).mask
+    return model.draft(scan).mask
 
 
 def segment_files(
@@ -44,7 +39,7 @@ def segment_files(
     overwrite: bool = False,
     report: Report = silent,
 ) -> Outcome:
-    """Write <name>.png or .nii.gz for each scan. `model` is a weights file or a project."""
+    """Write <name>.png or .nii.gz for each scan. `model`: weights, a project or an nnU-Net."""
     outcome, written = Outcome(), 0
     models = cache(lambda kind: _choose_model(model, kind))
     targets = _plan(inputs, folder, outcome)
@@ -104,13 +99,13 @@ def _plan(inputs: Sequence[Path], folder: Path, outcome: Outcome) -> dict[Path, 
     return targets
 
 
-def _choose_model(source: Path | None, kind: Kind) -> Model:
+def _choose_model(source: Path | None, kind: Kind) -> Drafter | None:
     if source is None:
-        return shipped_model(kind)
-    if not source.is_dir():
-        return load_model(source)
+        return None
+    if not source.is_dir() or models_in(source):
+        return load_drafter(source)
     from sts_napari.project.home import existing_project  # late: SQLAlchemy is slow to import
     from sts_napari.project.versions import model_in_use
 
     project = existing_project(source)
-    return load_model(project.model_file(model_in_use(project, kind).digest))
+    return load_drafter(project.model_file(model_in_use(project, kind).digest))

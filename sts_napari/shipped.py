@@ -21,7 +21,7 @@ def models_folder() -> Path:
 
 
 def shipped_weights(name: str) -> Path:
-    """`name` is a kind of scan, "numbering" or "clicks"."""
+    """`name` is a folder of `models/`, such as "pxi" or "cbct-clicks"."""
     return models_folder() / name / "weights.safetensors"
 
 

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
-from qtpy.QtGui import QKeySequence, QMouseEvent
+from qtpy.QtGui import QKeySequence, QMouseEvent, QWheelEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QWidget
 
@@ -113,27 +113,48 @@ class Dentist:
     def chart_point(self, code):
         return self.panel.teeth.chart.cells()[code].center().toPoint()
 
-    def stroke(self, *pixels, midway=lambda: None):
+    @property
+    def lettering(self):
+        return {text for _, text, _ in self.panel.marks.labels(self.panel.canvas.view.frame)}
+
+    def pane(self, plane):
+        """The widget that shows a plane of a CBCT."""
+        return next((pane for pane in self.panel.volume.planes if pane.plane == plane), self.screen)
+
+    def stroke(self, *pixels, midway=lambda: None, on=None, button=LEFT):
         """Press at the first pixel of the scan, move through the others, and let go."""
-        points = [self._on_screen(pixel) for pixel in pixels]
-        self._mouse(QEvent.Type.MouseButtonPress, points[0], LEFT, LEFT)
+        on = on or self.screen
+        points = [self._on_screen(pixel, on) for pixel in pixels]
+        self.drag(on, points, button, midway)
+
+    def drag(self, on, points, button=LEFT, midway=lambda: None):
+        self.mouse(on, QEvent.Type.MouseButtonPress, points[0], button, button)
         midway()
         for point in points[1:]:
-            self._mouse(QEvent.Type.MouseMove, point, NONE, LEFT)
-        self._mouse(QEvent.Type.MouseButtonRelease, points[-1], LEFT, NONE)
+            self.mouse(on, QEvent.Type.MouseMove, point, NONE, button)
+        self.mouse(on, QEvent.Type.MouseButtonRelease, points[-1], button, NONE)
 
-    def _mouse(self, kind, point, button, held):
-        place = QPointF(self.screen.mapToGlobal(point))
+    def wheel(self, on, notches, held=Qt.KeyboardModifier.NoModifier):
+        at, turn = QPointF(on.rect().center()), QPoint(0, 120 * notches)
+        phase = Qt.ScrollPhase.NoScrollPhase
+        QApplication.sendEvent(on, QWheelEvent(at, at, QPoint(), turn, NONE, held, phase, False))
+        QApplication.processEvents()
+
+    def mouse(self, on, kind, point, button, held, pause=0.04):
+        place = QPointF(on.mapToGlobal(point))
         event = QMouseEvent(
             kind, QPointF(point), place, button, held, Qt.KeyboardModifier.NoModifier
         )
-        QApplication.sendEvent(self.screen, event)
-        self.pause(0.04)  # napari thins out moves that come faster
+        QApplication.sendEvent(on, event)
+        self.pause(pause)  # napari thins out moves that come faster
 
-    def _on_screen(self, pixel):
-        canvas, camera = self.panel.canvas, self.viewer.scene.camera
-        world = np.multiply(pixel, canvas.spacing)[canvas.view.shown_axes]
-        y, x = (world - camera.center[-2:]) * camera.zoom
-        point = QPoint(round(self.screen.width() / 2 + x), round(self.screen.height() / 2 + y))
-        assert self.screen.rect().contains(point), f"{pixel} is not on screen"
+    def _on_screen(self, pixel, on):
+        if on is self.screen:
+            canvas, camera = self.panel.canvas, self.viewer.scene.camera
+            world = np.multiply(pixel, canvas.spacing)[canvas.view.shown_axes]
+            y, x = (world - camera.center[-2:]) * camera.zoom
+            point = QPoint(round(on.width() / 2 + x), round(on.height() / 2 + y))
+        else:
+            point = on.frame.to_screen(pixel).toPoint()
+        assert on.rect().contains(point), f"{pixel} is not on screen"
         return point

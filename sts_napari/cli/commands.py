@@ -18,6 +18,7 @@ def run(options: Namespace) -> int:
         "import": _import,
         "status": _status,
         "train": _train,
+        "models": _models,
         "export": _export,
     }
     try:
@@ -104,6 +105,25 @@ def _train(options: Namespace) -> Outcome:
     from sts_napari.project.home import existing_project
 
     return train_project(existing_project(options.project), options.minutes, options.recipe, _show)
+
+
+def _models(options: Namespace) -> Outcome:
+    from sts_napari.errors import UserError
+    from sts_napari.kinds import Kind
+    from sts_napari.project.home import existing_project
+    from sts_napari.project.versions import in_words, use_version, versions
+
+    project = existing_project(options.project)
+    if options.add:
+        from sts_napari.project.bringing import bring_model
+
+        return bring_model(project, options.add)
+    if options.use:
+        kind, number = options.use
+        if kind not in tuple(Kind) or not number.isdecimal():
+            raise UserError("--use takes pxi or cbct, and the model's number.")
+        use_version(project, Kind(kind), int(number))
+    return Outcome("\n".join(f"{k}  {in_words(v)}" for k in Kind for v in versions(project, k)))
 
 
 def _export(options: Namespace) -> Outcome:

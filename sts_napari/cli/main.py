@@ -12,7 +12,7 @@ USAGE = """sts-napari [PATH]
        sts-napari COMMAND ..."""
 ABOUT = """Label teeth on panoramic X-rays and CBCT scans. With no command the app opens, on a
 project, a folder or a file; with no PATH, on the last project or else the demo."""
-COMMANDS = ("segment", "evaluate", "import", "status", "train", "export")
+COMMANDS = ("segment", "evaluate", "import", "status", "train", "models", "export")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,7 +39,11 @@ def parser() -> argparse.ArgumentParser:
     sub = command("segment", "draft masks for files and folders", project=False)
     sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
     writes_masks(sub)
-    sub.add_argument("--model", type=Path, help="a weights file, or a project for its model in use")
+    sub.add_argument(
+        "--model",
+        type=Path,
+        help="a weights file, an nnU-Net's folder, or a project for its model in use",
+    )
 
     sub = command("evaluate", "score a folder of masks against the true ones", project=False)
     sub.add_argument("predictions", type=Path, metavar="PRED")
@@ -57,6 +61,13 @@ def parser() -> argparse.ArgumentParser:
         "--recipe", help="pxi, cbct or a recipe file (default: every kind that is ready)"
     )
     sub.add_argument("--minutes", type=float, default=10.0, help="the time budget (default: 10)")
+
+    sub = command("models", "list a project's models, add one, or go back to one")
+    change = sub.add_mutually_exclusive_group()
+    change.add_argument(
+        "--add", type=Path, metavar="MODEL", help="use an nnU-Net v2 folder or a weights file"
+    )
+    change.add_argument("--use", nargs=2, metavar=("KIND", "NUMBER"), help="as in: --use cbct 1")
 
     sub = command("export", "write a project's masks, a challenge submission, or its grades")
     writes_masks(sub)

@@ -1,7 +1,7 @@
 """One case on napari's canvas: the scan, its mask, and the model's doubt."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -11,20 +11,23 @@ from napari.layers import Image, Labels, Layer
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from qtpy.QtCore import QObject, Signal
 
-from sts_napari.arrays import Array, Mask
+from sts_napari.arrays import Array, Box, Mask
 from sts_napari.gui.colours import DOUBT, tooth_colour
 from sts_napari.gui.plugin import GRID
 from sts_napari.gui.view import View
 from sts_napari.scans import Scan
-from sts_napari.scans.preview import grey_window
+from sts_napari.scans.preview import Greys, grey_window
 from sts_napari.teeth.edits import Edit
 
+DOUBT_SHOWN = 90, 220  # where the overlay begins, and where it is full
 TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], np.float32)
 
 
 class Canvas(QObject):
     touched = Signal()  # the mask may have changed
+    preset_used = Signal()
     lost = Signal()  # something else has removed the scan or the mask from napari
+    redrawn = Signal()  # anything that the other planes show too
     mask_shown = Signal()  # `labels` holds another mask, or is None
 
     def __init__(self, viewer: Viewer) -> None:
@@ -33,14 +36,17 @@ class Canvas(QObject):
         self.view = View(viewer)
         self.scan: Scan | None = None
         self.labels: Labels | None = None  # None while the scan has no mask
-        self.painting = False  # the mouse is down on the mask
+        self._stroke: ExitStack | None = None  # holds one undo step open
         self._mask_layer: Labels | None = None
         self.outline_only = self.doubt_shown = False
         self._image: Image | None = None
         self._doubt: Image | None = None
         self._preview: Labels | None = None
-        self._doubt_map: Array | None = None
-        self._auto_window, self._level, self._width = (0.0, 1.0), 0.0, 1.0
+        self.doubt: tuple[Array, Box] | None = None  # the map, and the box that it covers
+        self.greys: Greys | None = None  # a CBCT's, once it has a mask
+        self.preset = "bone"
+        self.window = self._auto_window = 0.0, 1.0
+        self._level, self._width = 0.0, 1.0
         self._overlays: list[Layer] = []
         self._highlighted = 0
         self._quiet = False
@@ -50,13 +56,30 @@ class Canvas(QObject):
     def spacing(self) -> tuple[float, ...]:
         return self.scan.geometry.spacing if self.scan else ()
 
+    @property
+    def volume(self) -> bool:
+        return len(self.spacing) == 3
+
+    @property
+    def flat(self) -> bool:
+        """Whether napari shows one plane of the scan, and not its 3D view or a grid of layers."""
+        viewer = self.viewer
+        alone = viewer.dims.ndisplay == 2 and not viewer.canvas.grid.enabled
+        return alone and self._image is not None and viewer.dims.ndim == len(self.spacing)
+
+    @property
+    def mask(self) -> Mask | None:
+        """What is on screen, which may be an earlier revision."""
+        layer = self.labels if self._preview is None else self._preview
+        return None if layer is None else layer.data
+
     def show_scan(self, scan: Scan) -> None:
         """Layers are used again from case to case, because napari takes long to make one."""
         self.show_doubt_map(None)
         if self.scan is not None and self.scan.kind is not scan.kind:
             self.clear()
         self.put_back()
-        self.scan, self._auto_window = scan, grey_window(scan.array)
+        self.scan, self._auto_window, self.greys = scan, grey_window(scan.array), None
         self._blank_mask()
         if self._image is None:
             image = Image(
@@ -89,14 +112,17 @@ class Canvas(QObject):
             layer.data = mask
         layer.metadata[GRID] = asdict(self.scan.geometry) if self.scan else None
         self.labels = layer
+        if self.scan is not None and self.volume:
+            self.greys = Greys.of(self.scan.array, mask)
+            self.set_window(self._level, self._width)
         self.set_outline_only(self.outline_only)
         with self._unchanged():
             layer.visible = True
         self.viewer.layers.selection.active = layer
         self.mask_shown.emit()
 
-    def show_doubt_map(self, doubt_map: Array | None) -> None:
-        self._doubt_map = doubt_map
+    def show_doubt_map(self, doubt: tuple[Array, Box] | None) -> None:
+        self.doubt = doubt
         self.set_doubt_shown(self.doubt_shown)
 
     def preview(self, mask: Mask | None) -> None:
@@ -111,6 +137,7 @@ class Canvas(QObject):
         if self.labels is not None:
             with self._unchanged():
                 self.labels.visible = mask is None
+        self.redrawn.emit()
 
     def clear(self) -> None:
         self.show_doubt_map(None)
@@ -122,10 +149,29 @@ class Canvas(QObject):
 
     def apply(self, edit: Edit) -> None:
         """One undo step."""
+        self.end_stroke()
         if self.labels is not None:
             with self.labels.block_history():
                 self.labels.data_setitem(*edit.changes(self.labels.data), refresh=False)
             self.labels.refresh()
+
+    def continue_stroke(self, edit: Edit) -> None:
+        """All until `end_stroke` is one undo step."""
+        if self.labels is not None:
+            if self._stroke is None:
+                self._stroke = ExitStack()
+                self._stroke.enter_context(self.labels.block_history())
+            self.labels.data_setitem(*edit.changes(self.labels.data))
+
+    def end_stroke(self) -> None:
+        stroke, self._stroke = self._stroke, None
+        if stroke is not None:
+            stroke.close()
+
+    def use_preset(self, name: str) -> None:
+        self.preset = name
+        self.preset_used.emit()
+        self.set_window(0, 1)
 
     def highlight(self, code: int) -> None:
         if code != self._highlighted:
@@ -138,9 +184,10 @@ class Canvas(QObject):
         """Relative to the scan's own window, so that a setting suits the next scan too."""
         self._level, self._width = level, width
         if self._image is not None:
-            low, high = self._auto_window
+            low, high = self.greys.window(self.preset) if self.greys else self._auto_window
             middle, half = (low + high) / 2 + level * (high - low), width * (high - low) / 2
-            self._image.contrast_limits = middle - half, middle + half
+            self._image.contrast_limits = self.window = middle - half, middle + half
+            self.redrawn.emit()
 
     def set_outline_only(self, on: bool) -> None:
         self.outline_only = on
@@ -150,21 +197,24 @@ class Canvas(QObject):
                 self.labels.opacity = 1.0 if on else 0.55
                 if self.labels.contour != thickness:
                     self.labels.contour = thickness
+        self.redrawn.emit()
 
     def set_doubt_shown(self, on: bool) -> None:
         self.doubt_shown = on
         layer, self._doubt = self._doubt, None
         self.remove(layer)
-        if on and self._doubt_map is not None and self.scan is not None:
-            step = np.divide(self.scan.array.shape, self._doubt_map.shape)
+        self.redrawn.emit()
+        if on and self.doubt is not None and self.scan is not None:
+            values, seen = self.doubt
+            step = np.divide(self.scan.array[seen].shape, values.shape)
             self._doubt = Image(
-                self._doubt_map,
+                values,
                 name="The model's doubt",
                 rgb=False,
                 scale=step * self.spacing,
-                translate=(step - 1) / 2 * self.spacing,
+                translate=((step - 1) / 2 + [side.start for side in seen]) * self.spacing,
                 colormap=Colormap([f"{DOUBT}00", f"{DOUBT}ff"], name="sts doubt"),
-                contrast_limits=(90, 220),
+                contrast_limits=DOUBT_SHOWN,
                 interpolation2d="linear",
             )
             self.add_overlay(self._doubt)
@@ -187,10 +237,11 @@ class Canvas(QObject):
 
     def _blank_mask(self) -> None:
         """Let go of the mask, and of the undo history that would write it into the next one."""
+        self.end_stroke()
         shown, self.labels = self.labels, None
         self.preview(None)
-        if self.painting or self.scan is None:  # a stroke must end on the mask that it began on
-            layer, self._mask_layer, self.painting = self._mask_layer, None, False
+        if self.scan is None:
+            layer, self._mask_layer = self._mask_layer, None
             self.remove(layer)
         elif (layer := self._mask_layer) is not None:
             if shown is not None or layer.data.shape != self.scan.array.shape:
@@ -212,6 +263,7 @@ class Canvas(QObject):
     def _touched(self, event: Any) -> None:
         if not self._quiet and event.source is self.labels:
             self.touched.emit()
+            self.redrawn.emit()
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:

@@ -6,7 +6,6 @@ from qtpy.QtCore import QObject, QTimer
 
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.worker import Worker
-from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
 from sts_napari.project.store import Packed
 from sts_napari.teeth.edits import Edit
@@ -55,7 +54,7 @@ class Clicks(QObject):
         """The worker reads the scan as the case opens, so the first click does not wait."""
         self.forget()
         sheet = self._desk.sheet
-        if sheet is not None and sheet.scan.kind is Kind.PXI:
+        if sheet is not None:
             self._office.start("click")
             self._office.jobs["click"].send(case=sheet.id)
 
@@ -85,7 +84,10 @@ class Clicks(QObject):
             content = Packed.from_json(answer["content"])
             edit = Edit(content.box, content.inside, answer["code"])
             selected = self._desk.selected
-            self._desk.edit(lambda mask: with_number(mask, edit) if answer["new"] else edit)
+            spacing = self._desk.canvas.spacing
+            self._desk.edit(
+                lambda mask: with_number(mask, edit, 0, spacing) if answer["new"] else edit
+            )
             if selected != self._selected:  # the dentist has moved on, and Del must hit their tooth
                 self._desk.select(selected)
             self._memory, self._left = answer["memory"], Packed.of(labels.data).digest

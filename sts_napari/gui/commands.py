@@ -61,6 +61,9 @@ COMMANDS = {
     ),
     "new": _command("New tooth", "T", "Make the next stroke or click a tooth of its own"),
     "delete": _command("Delete tooth", "Del or Backspace", "Delete the selected tooth"),
+    "islands": _command(
+        "Remove islands", "U", "Keep the selected tooth's largest piece, or clear all crumbs"
+    ),
     "renumber": _command("Renumber…", "R", "Type the selected tooth's number"),
     "shift_left": _command(
         "Shift left", ",", "Shift the selected tooth's number left, with those in its way"
@@ -80,7 +83,15 @@ COMMANDS = {
     "numbers": _command("Numbers", "L", "Show the teeth's numbers on the scan", True),
     "doubt": _command("Doubt", "D", "Show in orange where the model is unsure", True),
     "fit": _command("Fit", "Z", "Show all the teeth, then the whole scan"),
-    "plane": _command("Axial", "W", "Turn a CBCT to the next plane"),
+    "plane": _command("Next plane", "W", "Make the next plane of a CBCT the large one"),
+    "bone": _command("Bone", "H", "Show a CBCT with the contrast for bone", True),
+    "tooth": _command("Tooth", "J", "Show a CBCT with the contrast for teeth", True),
+    "between": _command(
+        "Fill between", "I", "Carry what you drew on a few slices through the slices between"
+    ),
+    "limit": _command(
+        "Limit", "G", "In a CBCT, brush only what is brighter, and erase only what is darker", True
+    ),
     "help": _command("Help", "F1", "Help"),
 }
 

@@ -35,6 +35,8 @@ READ_AHEAD_BYTES = 2**30
 class Desk(QObject):
     opened = Signal()  # another case, or none
     changed = Signal()  # its state, its history or whether it can be edited
+    editing = Signal(object)  # the box of its mask that a correction is about to change
+    closed = Signal()
     edited = Signal()  # its mask
     teeth_changed = Signal()  # its teeth, their remarks or the selection
 
@@ -54,9 +56,7 @@ class Desk(QObject):
         self._survey_timer = QTimer(
             self, singleShot=True, interval=SURVEY_MS, timeout=self.resurvey
         )
-        self._redraw_timer = QTimer(
-            self, singleShot=True, interval=60, timeout=self.teeth_changed.emit
-        )
+
         office.leaving.connect(self._leave)
         office.entered.connect(partial(self.open, None))
         canvas.touched.connect(self._touched)
@@ -158,23 +158,21 @@ class Desk(QObject):
             except UserError as error:
                 self.office.complain(error)
                 return
+            self.editing.emit(edit.box)
             self.canvas.apply(edit)
             self.select(edit.code)
             self.resurvey()
-
-    def redraw_soon(self) -> None:
-        self._redraw_timer.start()
 
     def close(self) -> None:
         """Finish the saves and end the workers. Closing twice does nothing."""
         self.office.close()
         self._reader.close(finish=False)
+        self.closed.emit()
 
     def _leave(self) -> None:
         self.autosave.flush()
         self.case_id = self.sheet = None
         self._survey_timer.stop()
-        self._redraw_timer.stop()
         self._read_only([])
 
     def _read_only(self, wanted: list[int]) -> None:
@@ -216,7 +214,7 @@ class Desk(QObject):
 
     def _show_doubt(self) -> None:
         draft = self.sheet.record.draft if self.sheet else None
-        self.canvas.show_doubt_map(draft.extras["doubt_map"] if draft else None)
+        self.canvas.show_doubt_map(draft.doubt if draft else None)
 
     def _cannot_open(self, case_id: int, error: BaseException) -> None:
         if case_id == self.case_id:

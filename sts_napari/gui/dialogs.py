@@ -25,8 +25,8 @@ teeth count. Implants, pontics and brackets do not.</p>
 and handing that in accepts it. <b>Fair</b> and <b>poor</b> have it outlined again. Teeth can be
 graded singly; the case gets its worst tooth's grade.</p>
 <h3>Mouse and keys</h3>
-<p>The wheel zooms. Hold Space and drag to move the scan. In a CBCT, the left and right arrows or
-Ctrl with the wheel go through the slices.</p>
+<p>The wheel zooms. Hold Space and drag to move the scan. In a CBCT the wheel goes through the
+slices and zooms with Ctrl, and the right button moves the crosshair.</p>
 <table cellspacing="3">{keys}</table>
 <p>This is a labelling tool, not a diagnostic device.</p>
 """

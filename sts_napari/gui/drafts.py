@@ -72,7 +72,7 @@ class Drafts(QObject):
 
     def _ended(self, job: str, outcome: Outcome) -> None:
         """A dead worker is started again by the next case, but no longer sent through them all."""
-        if job in ("train", "import"):  # a new model or new scans are a reason to draft again
+        if job in ("train", "bring", "import"):  # a new model or new scans need drafts
             self.pause(False)
         elif job == "draft":
             self.paused = True

@@ -10,31 +10,24 @@ from qtpy.QtWidgets import QApplication, QMessageBox, QSizePolicy, QTabWidget, Q
 from sts_napari.gui.canvas import Canvas
 from sts_napari.gui.commands import Actions
 from sts_napari.gui.desk import Desk
+from sts_napari.gui.glass import Glass, canvas_widget
 from sts_napari.gui.grade_box import GradeBox
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.history_box import HistoryBox
-from sts_napari.gui.lettering import Lettering
+from sts_napari.gui.marks import Marks
 from sts_napari.gui.notice import Notice
 from sts_napari.gui.office import Office
-from sts_napari.gui.parts import column
+from sts_napari.gui.parts import STYLE, column
 from sts_napari.gui.project_bar import ProjectBar
 from sts_napari.gui.retrain_box import RetrainBox
 from sts_napari.gui.status_box import StatusBox
 from sts_napari.gui.tool_box import ToolBox
 from sts_napari.gui.tools import Tools
 from sts_napari.gui.tooth_box import ToothBox
+from sts_napari.gui.volume_views import VolumeViews
 from sts_napari.gui.worklist_box import WorklistBox
 
 WIDTH = 450
-STYLE = """
-QToolButton { background: rgba(128, 128, 128, 60); border: none; border-radius: 3px; padding: 4px; }
-QToolButton:hover { background: rgba(128, 128, 128, 110); }
-QToolButton:checked { background: #3a86d4; color: white; }
-QToolButton:disabled { color: gray; background: rgba(128, 128, 128, 25); }
-QLineEdit { padding: 2px; min-height: 16px; }
-QComboBox { padding: 2px 8px; }
-QTabWidget::pane { border: none; padding-top: 3px; }
-"""
 
 
 class Panel(QWidget):
@@ -45,14 +38,16 @@ class Panel(QWidget):
         self.office, self.canvas = Office(), Canvas(viewer)
         desk = self.desk = Desk(self.office, self.canvas)
         actions = self.commands = Actions(self)
-        self.lettering, self.grading = Lettering(desk, self.canvas), Grading(desk)
-        self.tools = Tools(desk, self.lettering)
+        self.tools, self.grading = Tools(desk), Grading(desk)
+        self.marks = Marks(desk, self.tools)
+        self.volume = VolumeViews(desk, self.tools, self.marks, actions)
+        self._glass: Glass | None = None
 
         self.bar = ProjectBar(desk, actions)
         self.worklist = WorklistBox(desk, actions)
         self.notice = Notice(desk, self.grading)
         self.teeth = ToothBox(desk, self.grading, actions)
-        self.tool_box = ToolBox(desk, self.tools, self.lettering, actions)
+        self.tool_box = ToolBox(desk, self.tools, self.marks, actions)
         self.grades = GradeBox(desk, self.grading, actions)
         self.history, self.retrain = HistoryBox(desk), RetrainBox(desk)
         self.status = StatusBox(desk)
@@ -92,6 +87,19 @@ class Panel(QWidget):
         self.commands.claim_keys(self.window())
         self.window().installEventFilter(self)
         self._put_back()
+        if self._glass is None and (under := canvas_widget(self.window())):
+            self._glass = Glass(under, self.canvas, self.marks)
+            self.destroyed.connect(self._glass.deleteLater)
+        self._show_views(True)
+
+    def hideEvent(self, event: QEvent) -> None:
+        if not event.spontaneous():  # not when the window is only minimised
+            self._show_views(False)
+
+    def _show_views(self, shown: bool) -> None:
+        self.volume.allow(shown)
+        if self._glass is not None:
+            self._glass.setVisible(shown)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Close and not self._may_close():

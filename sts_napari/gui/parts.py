@@ -10,9 +10,20 @@ from qtpy.QtWidgets import (
     QLayout,
     QLineEdit,
     QSizePolicy,
+    QSlider,
     QVBoxLayout,
     QWidget,
 )
+
+STYLE = """
+QToolButton { background: rgba(128, 128, 128, 60); border: none; border-radius: 3px; padding: 4px; }
+QToolButton:hover { background: rgba(128, 128, 128, 110); }
+QToolButton:checked { background: #3a86d4; color: white; }
+QToolButton:disabled { color: gray; background: rgba(128, 128, 128, 25); }
+QLineEdit { padding: 2px; min-height: 16px; }
+QComboBox { padding: 2px 8px; }
+QTabWidget::pane { border: none; padding-top: 3px; }
+"""
 
 
 def row(*items: QWidget | QLayout, stretch: QWidget | None = None) -> QBoxLayout:
@@ -34,6 +45,13 @@ def choice(tip: str, options: list[str]) -> QComboBox:
     box = QComboBox(toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
     box.addItems(options)
     return box
+
+
+def slider(low: int, high: int, value: int, tip: str) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
+    made.setRange(low, high)
+    made.setValue(value)
+    return made
 
 
 class Field(QLineEdit):

@@ -1,10 +1,9 @@
 """Retraining, and going back to an earlier model."""
 
-from datetime import UTC
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from qtpy.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 
 from sts_napari.gui.commands import push_button
 from sts_napari.gui.curve import Curve
@@ -13,7 +12,7 @@ from sts_napari.gui.parts import choice, column, row, text_label
 from sts_napari.gui.worker import Worker
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
-from sts_napari.project.schema import ModelVersion
+from sts_napari.project.versions import in_words
 
 BUDGETS = {
     "15 seconds": 0.25,
@@ -52,10 +51,21 @@ class RetrainBox(QWidget):
         self.use = push_button(
             "Use the selected model", "Draft with this model from now on", self._use
         )
+        self.bring = push_button(
+            "Add an nnU-Net…",
+            "Draft CBCT scans with a trained nnU-Net v2 folder, such as DentalSegmentator",
+            self._bring,
+        )
         top = row(self.start, self.budget, stretch=self.start)
         self.setLayout(
             column(
-                self.ready, top, self.curve, self.result, self.models, self.use, stretch=self.models
+                self.ready,
+                top,
+                self.curve,
+                self.result,
+                self.models,
+                row(self.use, self.bring),
+                stretch=self.models,
             )
         )
         self._office.changed.connect(self._show)
@@ -83,12 +93,13 @@ class RetrainBox(QWidget):
             bool(ready and not ready.missing and "train" not in self._office.jobs)
         )
         models = overview.versions.get(self._kind, []) if self._kind else []
+        self.bring.setVisible(self._kind is Kind.CBCT)
         self.use.setEnabled(len(models) > 1)
         if (listed := [(model.id, model.in_use) for model in models]) != self._listed:
             self._listed = listed
             self.models.clear()
             for model in reversed(models):
-                QListWidgetItem(_words(model), self.models).setData(
+                QListWidgetItem(in_words(model), self.models).setData(
                     Qt.ItemDataRole.UserRole, model.number
                 )
 
@@ -102,6 +113,10 @@ class RetrainBox(QWidget):
             self.result.clear()
         else:
             self._office.say("Select a model in the list first.")
+
+    def _bring(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose the folder of an nnU-Net"):
+            self._office.start("bring", source=folder)
 
     def _started(self, worker: Worker) -> None:
         if worker.job == "train":
@@ -117,12 +132,3 @@ class RetrainBox(QWidget):
         if job == "train":
             self.result.setText(outcome.summary or " ".join(outcome.problems))
             self._show()
-
-
-def _words(model: ModelVersion) -> str:
-    origin = "came with sts-napari"
-    if model.dice is not None:
-        when = model.created.replace(tzinfo=UTC).astimezone()
-        origin = f"retrained {when:%d %b %H:%M}, {model.parent_dice:.3f} to {model.dice:.3f}"
-    simulated = "; learned from simulated scans only" if model.simulated else ""
-    return f"Model {model.number}{' (in use)' if model.in_use else ''}: {origin}{simulated}"

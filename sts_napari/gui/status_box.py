@@ -20,6 +20,7 @@ TITLES = {
     "demo": "Making the demo",
     "train": "Retraining",
     "export": "Exporting",
+    "bring": "Adding the model",
 }
 
 

@@ -1,17 +1,19 @@
-"""What the mouse does on the canvas."""
+"""What the left mouse button does, in whichever plane it is pressed."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 from napari.layers import Labels
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject, QPointF, Signal
 
 from sts_napari.arrays import Array, Mask
+from sts_napari.gui.brush import Between, Brush
 from sts_napari.gui.clicks import Clicks
 from sts_napari.gui.desk import Desk
-from sts_napari.gui.lettering import Lettering
+from sts_napari.gui.frame import Frame
 from sts_napari.project.review import Remark
 from sts_napari.teeth import edits, strokes
 from sts_napari.teeth.codes import free_code, teeth_in
@@ -31,19 +33,25 @@ class Tool(StrEnum):
     MISSED = "missed"
 
 
-# Our own tools ride on napari's pick mode, which neither paints nor pans, and in which Space pans.
-MODES = {Tool.SELECT: "pan_zoom", Tool.BRUSH: "paint", Tool.ERASER: "erase"}
+@dataclass(frozen=True)
+class _Gesture:
+    """From press to release. It stays with the tool, slice and zoom that it began with."""
+
+    tool: Tool
+    frame: Frame
+    pixels: list[Array]
+    code: int  # what the brush paints
 
 
 class Tools(QObject):
     changed = Signal()
 
-    def __init__(self, desk: Desk, lettering: Lettering) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, self._canvas, self._lettering = desk, desk.canvas, lettering
-        self.clicks = Clicks(desk)
+        self._desk, self._canvas = desk, desk.canvas
+        self.clicks, self.brush, self.between = Clicks(desk), Brush(desk.canvas), Between(desk)
         self.tool = Tool.SELECT
-        self.brush = 12  # thousandths of the scan's width, so that it suits any resolution
+        self._gesture: _Gesture | None = None
         self._canvas.mask_shown.connect(self._attach)
         desk.changed.connect(self._configure)
 
@@ -55,8 +63,7 @@ class Tools(QObject):
         self.changed.emit()
 
     def set_brush(self, size: int) -> None:
-        self.brush = min(max(size, 1), 60)
-        self._configure()
+        self.brush.size = min(max(size, 1), 60)
         self.changed.emit()
 
     def new_tooth(self) -> None:
@@ -68,83 +75,94 @@ class Tools(QObject):
 
     def undo(self, *, redo: bool = False) -> None:
         if (labels := self._canvas.labels) is not None and self._desk.editable:
+            self._drop()
             self.clicks.forget()
             labels.redo() if redo else labels.undo()
 
+    def line_in(self, frame: Frame) -> list[Array]:
+        """The line that is being drawn in this plane."""
+        now = self._gesture
+        drawn = now and now.tool in (Tool.OUTLINE, Tool.SPLIT) and now.frame.axes == frame.axes
+        return now.pixels if now and drawn else []
+
+    def press(self, frame: Frame, place: QPointF) -> None:
+        self._drop()
+        if (mask := self._canvas.mask) is None or not self._desk.editable:
+            return
+        pixel, code = frame.to_pixel(place), 0
+        if self.tool is Tool.BRUSH:
+            reach = self.brush.radius / frame.spacing.min() + 2
+            near = strokes.tooth_near(mask, pixel, reach, self._desk.selected)
+            # In a CBCT, a root that the draft cut short is drawn far beyond its stump.
+            goes_on = self._desk.selected if self._canvas.volume else 0
+            code = self._awaited(mask) or near or goes_on or free_code(teeth_in(mask))
+            self._desk.select(code)
+        if self.tool in (Tool.BRUSH, Tool.ERASER, Tool.OUTLINE):
+            self.between.note(frame, mask)
+        self._gesture = _Gesture(self.tool, frame, [pixel], code)
+        self.move(place)
+
+    def move(self, place: QPointF) -> None:
+        if (now := self._gesture) is None or (mask := self._canvas.mask) is None:
+            return
+        now.pixels.append(now.frame.to_pixel(place))
+        if now.tool in (Tool.BRUSH, Tool.ERASER):
+            ends = np.array(now.pixels[-2:])
+            box, covered = self.brush.reach(now.frame, ends, erases=not now.code)
+            self._canvas.continue_stroke(strokes.brushed(mask, box, covered, now.code))
+
+    def release(self, place: QPointF) -> None:
+        self.move(place)
+        now, mask = self._gesture, self._canvas.mask
+        self._drop()
+        if now is None or mask is None or now.tool in (Tool.BRUSH, Tool.ERASER):
+            return
+        stroke, pixel = np.array(now.pixels), np.rint(now.pixels[0]).astype(int)
+        moved = np.ptp(stroke * now.frame.spacing, axis=0).max() * now.frame.zoom
+        if now.tool in (Tool.OUTLINE, Tool.SPLIT):
+            self._desk.edit(lambda mask: self._stroke_edit(now, mask, stroke))
+        elif ((pixel >= 0) & (pixel < mask.shape)).all() and (
+            moved < DRAG_PIXELS or now.tool is not Tool.SELECT
+        ):
+            self._canvas.view.go_to(pixel)
+            self._click(now.tool, mask, tuple(pixel.tolist()))
+
+    def _drop(self) -> None:
+        self._gesture = None
+        self._canvas.end_stroke()
+
     def _attach(self) -> None:
+        self._drop()  # a stroke must not go on into the next case
         if (labels := self._canvas.labels) is not None:
-            if self._press not in labels.mouse_drag_callbacks:
-                labels.mouse_drag_callbacks.insert(0, self._press)
+            if self._on_canvas not in labels.mouse_drag_callbacks:
+                labels.mouse_drag_callbacks.insert(0, self._on_canvas)
                 labels.events.mode.connect(self._keep_mode)
             self._configure()
 
     def _configure(self) -> None:
-        if (labels := self._canvas.labels) is None:
-            return
-        if self.tool is Tool.CLICK and labels.ndim == 3:
-            self.use(Tool.SELECT)
-        labels.mode = self._mode()
-        labels.help = ""  # napari's hint names its own keys, and here its 1 accepts the case
-        labels.brush_size = max(round(self.brush * labels.data.shape[-1] / 1000), 1)
-        labels.preserve_labels = self.tool is not Tool.ERASER  # the brush spares the neighbours
+        if not self._desk.editable:
+            self._drop()
+        if (labels := self._canvas.labels) is not None:
+            labels.mode = self._mode()
+            labels.help = ""  # napari's hint names its own keys, and here its 1 accepts the case
 
     def _mode(self) -> str:
-        return MODES.get(self.tool, "pick") if self._desk.editable else "pan_zoom"
+        """The tools ride on napari's pick mode, which changes nothing, and in which Space pans."""
+        return "pick" if self._desk.editable and self.tool is not Tool.SELECT else "pan_zoom"
 
     def _keep_mode(self, event: Any) -> None:
         """napari's own keys reach modes that flood or move the mask."""
         if str(event.mode) not in ("pan_zoom", self._mode()):
             self._configure()
 
-    def _press(self, labels: Labels, event: Any) -> Iterator[None]:
-        usable = self._desk.editable and self._canvas.viewer.dims.ndisplay == 2
-        if (
-            not usable
-            or labels.mode != self._mode()
-            or (event.button != 1 and self.tool is not Tool.BRUSH)
-        ):
-            return
-        mask, point = labels.data, np.array(labels.world_to_data(event.position))
-        if self.tool is Tool.BRUSH:
-            # This runs before napari's brush, which then paints the tooth chosen here.
-            reach = labels.brush_size / 2 + 2
-            code = self._awaited(mask) or strokes.tooth_near(
-                mask, point, reach, self._desk.selected
-            )
-            labels.selected_label = code = code or free_code(teeth_in(mask))
-            self._desk.select(code)
-        if self.tool in (Tool.BRUSH, Tool.ERASER):
-            yield from self._follow(labels, event, shown=False)
-        elif self.tool in (Tool.OUTLINE, Tool.SPLIT):
-            stroke = yield from self._follow(labels, event, shown=True)
-            if labels is self._canvas.labels:
-                self._desk.edit(lambda mask: self._stroke_edit(mask, stroke))
-        else:
-            stroke = yield from self._follow(labels, event, shown=False)
-            moved = (
-                np.ptp(stroke * labels.scale, axis=0).max() * self._canvas.viewer.scene.camera.zoom
-            )
-            pixel = np.rint(point).astype(int)
-            inside = ((pixel >= 0) & (pixel < mask.shape)).all()
-            if (
-                labels is self._canvas.labels
-                and inside
-                and (moved < DRAG_PIXELS or self.tool is not Tool.SELECT)
-            ):
-                self._click(mask, tuple(pixel.tolist()))
-
-    def _follow(self, labels: Labels, event: Any, *, shown: bool) -> Generator[None, None, Array]:
-        points = [labels.world_to_data(event.position)]
-        self._canvas.painting = True
-        yield
-        while event.type == "mouse_move":
-            points.append(labels.world_to_data(event.position))
-            if shown:
-                self._lettering.trace(np.array(points))
+    def _on_canvas(self, labels: Labels, event: Any) -> Iterator[None]:
+        if self._canvas.flat and labels.mode == self._mode() and event.button == 1:
+            self.press(self._canvas.view.frame, QPointF(*event.pos))
             yield
-        self._lettering.trace(None)
-        self._canvas.painting = False
-        return np.array([*points, labels.world_to_data(event.position)])
+            while event.type == "mouse_move":
+                self.move(QPointF(*event.pos))
+                yield
+            self.release(QPointF(*event.pos))
 
     def _awaited(self, mask: Mask) -> int:
         """The selected code, if that tooth is still to be drawn."""
@@ -153,24 +171,24 @@ class Tools(QObject):
             code if code and sheet and code not in sheet.teeth and code not in teeth_in(mask) else 0
         )
 
-    def _stroke_edit(self, mask: Mask, stroke: Array) -> edits.Edit:
-        awaited, axes = self._awaited(mask), self._canvas.view.shown_axes
+    def _stroke_edit(self, now: _Gesture, mask: Mask, stroke: Array) -> edits.Edit:
+        awaited, axes, spacing = self._awaited(mask), now.frame.axes, self._canvas.spacing
         new = awaited or free_code(teeth_in(mask))
-        if self.tool is Tool.SPLIT:
-            return with_number(mask, *strokes.split(mask, stroke, axes, new))
+        if now.tool is Tool.SPLIT:
+            return with_number(mask, *strokes.split(mask, stroke, axes, new), spacing)
         edit = strokes.outline(mask, stroke, axes, new, force_new=bool(awaited))
-        return with_number(mask, edit) if edit.code == new else edit
+        if edit.code == new and self._canvas.volume and self._desk.selected:
+            return edit.recoded({new: self._desk.selected})  # as with the brush
+        return with_number(mask, edit, 0, spacing) if edit.code == new else edit
 
-    def _click(self, mask: Mask, pixel: tuple[int, ...]) -> None:
+    def _click(self, tool: Tool, mask: Mask, pixel: tuple[int, ...]) -> None:
         desk, code = self._desk, int(mask[pixel])
-        if self.tool is Tool.CLICK:
+        if tool is Tool.CLICK:
             self.clicks.click(pixel, self._awaited(mask))
-        elif self.tool is Tool.MISSED and desk.sheet:
+        elif tool is Tool.MISSED and desk.sheet:
             desk.set_review(desk.sheet.review.adding(Remark.missed(pixel)))
             self.use(Tool.SELECT)
-        elif (
-            self.tool is Tool.MERGE and code and desk.selected not in (0, code, self._awaited(mask))
-        ):
+        elif tool is Tool.MERGE and code and desk.selected not in (0, code, self._awaited(mask)):
             desk.edit(lambda mask: edits.merge(mask, desk.selected, code))
             self.use(Tool.SELECT)  # or the next click would merge a third
         else:

@@ -18,7 +18,7 @@ from sts_napari.project.terms import Grade
 from sts_napari.teeth import edits
 from sts_napari.teeth.survey import survey
 
-EDITS = ("renumber", "shift_left", "shift_right", "swap", "delete")
+EDITS = ("renumber", "shift_left", "shift_right", "swap", "islands", "delete")
 GRADES = (*(f"tooth_{grade}" for grade in Grade), "tooth_ungraded", "tooth_feedback")
 
 
@@ -46,6 +46,7 @@ class ToothBox(QWidget):
         actions.on("tooth_feedback", partial(self._type_in, self.feedback))
         actions.on("renumber", partial(self._type_in, self.number))
         actions.on("delete", lambda: self._edit(edits.delete))
+        actions.on("islands", self._remove_islands)
         actions.on("swap", lambda: self._edit(edits.swap_sides))
         for name, step in (("shift_left", -1), ("shift_right", 1)):
             actions.on(name, partial(self._shift, step))
@@ -83,6 +84,12 @@ class ToothBox(QWidget):
             desk.edit(lambda mask: make(mask, desk.selected))
         else:
             desk.office.say("Select a tooth first, on the scan or in the chart.")
+
+    def _remove_islands(self) -> None:
+        desk = self._desk
+        if sheet := desk.sheet:
+            code = desk.selected if desk.selected in sheet.teeth else 0
+            desk.edit(lambda mask: edits.without_islands(mask, sheet.teeth, code))
 
     def _shift(self, step: int) -> None:
         self._edit(lambda mask, code: edits.shift(mask, survey(mask), code, step))

@@ -4,95 +4,134 @@ from collections.abc import Sequence
 
 import numpy as np
 from napari import Viewer
+from qtpy.QtCore import QObject, Signal
 
-from sts_napari.arrays import Box, box_around
+from sts_napari.arrays import Array, Box, box_around, whole
+from sts_napari.gui.frame import PLANES, Frame, fitted
 from sts_napari.scans.scan import Geometry
 from sts_napari.teeth.survey import Survey
 
-PLANES = {"Axial": (0, 1, 2), "Coronal": (1, 0, 2), "Sagittal": (2, 0, 1)}
-# Shares of the scan: the margin round the teeth, wide enough to show a missed wisdom tooth, and
-# the least that is ever shown.
-MARGIN, LEAST = 0.09, 0.7
+# Shares of a panoramic: the margin round the teeth, wide enough to show a missed wisdom tooth,
+# and the least that is ever shown. A CBCT has its margin in mm.
+MARGIN, LEAST, MARGIN_MM = 0.09, 0.7, 10.0
+CLOSE_MM = 16.0
 
 
-class View:
+class View(QObject):
+    moved = Signal()  # the cursor, the camera or the large plane
+    framed = Signal()  # `shown` is new, and every plane should show it
+
     def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
         self._viewer = viewer
         self._geometry = Geometry((1, 1), (1.0, 1.0))
-        self.home: Box = self._whole  # what Fit shows
+        self.home = self.shown = whole(self._geometry.shape)  # `home` is what Fit shows
+        camera, dims = viewer.scene.camera.events, viewer.dims.events
+        for event in (camera.zoom, camera.center, dims.point, dims.order, dims.ndisplay):
+            event.connect(self._moved)
 
     @property
     def shown_axes(self) -> list[int]:
-        """The scan's axes that run down and across the screen."""
+        """The scan's axes that run down and across napari's canvas."""
         extra = self._viewer.dims.ndim - len(self._geometry.shape)
         return [axis - extra for axis in self._viewer.dims.displayed[-2:]]
 
+    @property
+    def cursor(self) -> tuple[int, ...]:
+        shape, spacing = self._geometry.shape, self._geometry.spacing
+        point = (0, 0, 0, *self._viewer.dims.point)[-len(shape) :]
+        pixel = np.rint(np.divide(point, spacing)).clip(0, np.subtract(shape, 1))
+        return tuple(pixel.astype(int).tolist())
+
+    @property
+    def frame(self) -> Frame:
+        camera = self._viewer.scene.camera
+        return self.frame_of(self.shown_axes, np.array(camera.center[-2:]), camera.zoom, self._size)
+
+    def frame_of(self, axes: list[int], centre: Array, zoom: float, size: Array) -> Frame:
+        return Frame(axes, centre, zoom, size, np.array(self._geometry.spacing), self.cursor)
+
+    @property
+    def plane(self) -> str:
+        cut = self._viewer.dims.order[0]
+        return next((name for name, axes in PLANES.items() if axes[0] == cut), "Axial")
+
     def begin(self, geometry: Geometry) -> None:
         self._geometry = geometry
-        self.home = self._whole
+        self.home = whole(geometry.shape)
+        self._viewer.scene.camera.orientation2d = ("down", "right")  # whatever napari is set to
         if self._viewer.dims.ndim == 3:
             self._viewer.dims.axis_labels = tuple(PLANES)
         self.go_to([side // 2 for side in geometry.shape])
         self.fit()
 
     def frame_teeth(self, teeth: Survey) -> None:
-        """Make the dentition the home view, and go to a slice through the lower teeth."""
-        if not teeth or self.home != self._whole:
+        """Make the dentition the home view, and go to a lower tooth."""
+        if not teeth or self.home != whole(self._geometry.shape):
             return
         shape = np.array(self._geometry.shape)
-        edges = np.array(
-            [[(side.start, side.stop) for side in tooth.box] for tooth in teeth.values()]
-        )
-        low = np.minimum(edges[..., 0].min(axis=0) - MARGIN * shape, shape * (1 - LEAST) / 2)
-        high = np.maximum(edges[..., 1].max(axis=0) + MARGIN * shape, shape * (1 + LEAST) / 2)
-        self.home = box_around((low + high) / 2, (high - low) / 2, self._geometry.shape)
-        centres = [tooth.centre for tooth in teeth.values()]
-        self.go_to(np.quantile(centres, 0.75, axis=0, method="nearest").tolist())
+        edges = np.array([[(s.start, s.stop) for s in tooth.box] for tooth in teeth.values()])
+        low, high = edges[..., 0].min(axis=0), edges[..., 1].max(axis=0)
+        if len(shape) == 2:
+            low = np.minimum(low - MARGIN * shape, shape * (1 - LEAST) / 2)
+            high = np.maximum(high + MARGIN * shape, shape * (1 + LEAST) / 2)
+        margin = MARGIN_MM / np.array(self._geometry.spacing) * (len(shape) == 3)
+        self.home = box_around((low + high) / 2, (high - low) / 2 + margin, self._geometry.shape)
+        self.go_to(sorted(tooth.centre for tooth in teeth.values())[len(teeth) * 3 // 4])
         self.fit()
 
     def set_plane(self, name: str) -> None:
         if self._viewer.dims.ndim == 3:
             self._viewer.dims.order = PLANES[name]
-            self.fit()
+            self.show(self.shown)
 
     def fit(self) -> None:
-        self._show(self.home)
+        self.show(self.home)
+
+    def refit(self) -> None:
+        """After the canvas has changed its size, unless the dentist has moved the picture."""
+        centre, _ = fitted(self.shown, self.shown_axes, self._geometry.spacing, self._size)
+        if np.allclose(centre, self._viewer.scene.camera.center[-2:], atol=0.01):
+            self._aim()
 
     def toggle_whole(self) -> None:
         camera = self._viewer.scene.camera
         before = camera.zoom, *camera.center
         self.fit()
         if np.allclose(before, (camera.zoom, *camera.center)):
-            self._show(self._whole)
+            self.show(whole(self._geometry.shape))
 
-    def go_to(self, position: Sequence[float]) -> None:
-        """Show the slice through a pixel."""
+    def go_to(self, position: Sequence[float] | Array) -> None:
+        """Put all three planes of a CBCT through a voxel."""
         if len(position) == 3:
-            self._viewer.dims.set_point(range(-3, 0), np.multiply(position, self._geometry.spacing))
+            voxel = np.rint(position).clip(0, np.subtract(self._geometry.shape, 1))
+            self._viewer.dims.set_point(range(-3, 0), voxel * self._geometry.spacing)
 
     def zoom_to(self, position: Sequence[int], box: Box | None = None) -> None:
         """Centre on a pixel, close enough to judge a tooth and see its neighbours."""
         spacing = self._geometry.spacing
-        reach = self._geometry.shape[-1] * spacing[-1] / 12
-        if box is not None:
-            reach = max(
-                reach, *((box[a].stop - box[a].start) * spacing[a] for a in self.shown_axes)
-            )
+        reach = CLOSE_MM if len(spacing) == 3 else self._geometry.shape[-1] * spacing[-1] / 12
+        if box is not None and len(spacing) == 2:
+            reach = max(reach, *(side.stop - side.start for side in box))
         self.go_to(position)
-        self._show(
-            tuple(
-                slice(at - reach / step, at + reach / step)
-                for at, step in zip(position, spacing, strict=True)
-            )
-        )
+        sides = zip(position, spacing, strict=True)
+        self.show(tuple(slice(at - reach / step, at + reach / step) for at, step in sides))
+
+    def show(self, box: Box) -> None:
+        self.shown = box
+        self._aim()
+        self.framed.emit()
+
+    def look(self, centre: Array, zoom: float) -> None:
+        camera = self._viewer.scene.camera
+        camera.center, camera.zoom = (0, *centre), zoom
 
     @property
-    def _whole(self) -> Box:
-        return tuple(slice(0, side) for side in self._geometry.shape)
+    def _size(self) -> Array:
+        return np.array(self._viewer.canvas.size, float)
 
-    def _show(self, box: Box) -> None:
-        edges = np.array([(box[axis].start, box[axis].stop) for axis in self.shown_axes]) - 0.5
-        edges *= np.take(self._geometry.spacing, self.shown_axes)[:, None]
-        camera = self._viewer.scene.camera
-        camera.center = (0, *edges.mean(axis=1))
-        camera.zoom = 0.98 * float(min(self._viewer.canvas.size / np.ptp(edges, axis=1)))
+    def _aim(self) -> None:
+        self.look(*fitted(self.shown, self.shown_axes, self._geometry.spacing, self._size))
+
+    def _moved(self, _: object) -> None:
+        self.moved.emit()

@@ -47,6 +47,10 @@ def run(order: Message, channel: Channel) -> Outcome:
             from sts_napari.jobs.tasks import train_project
 
             return train_project(project, order["minutes"], order["kind"], report)
+        case "bring":
+            from sts_napari.project.bringing import bring_model
+
+            return bring_model(project, Path(order["source"]))
         case "export":
             from sts_napari.jobs.tasks import export_project
             from sts_napari.project.exporting import Export

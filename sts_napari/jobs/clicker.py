@@ -1,38 +1,52 @@
 """The worker that answers clicks. It is apart from the drafter, so a click never waits for one."""
 
 from dataclasses import asdict
+from functools import cache
 
+import numpy as np
 import torch
 
 from sts_napari.errors import UserError, explain
 from sts_napari.jobs.channel import Channel, Message
+from sts_napari.kinds import Kind
 from sts_napari.learning.clicks import CLICK_CHANNELS, Click, Clicker, Run
-from sts_napari.learning.model import load_model
+from sts_napari.learning.model import Model, load_model
 from sts_napari.project.opening import read_case_scan
 from sts_napari.project.project import Project
 from sts_napari.project.store import Packed
+from sts_napari.scans import Scan
 from sts_napari.shipped import shipped_weights
 
 
 def serve_clicks(project: Project, channel: Channel) -> None:
     """A message names the open case; one with a `pixel` is a click on it and gets an answer."""
-    torch.set_num_threads(1)  # one small patch; a second thread would wait for a busy core
-    model = load_model(shipped_weights("clicks"), CLICK_CHANNELS)
+    models = cache(lambda kind: load_model(shipped_weights(f"{kind}-clicks"), CLICK_CHANNELS))
     ready: dict[int, Clicker] = {}
+    threads = torch.get_num_threads()
     while message := channel.inbox.get():
         clicked, case_id = "pixel" in message, message["case"]
         if not clicked and not channel.inbox.empty():
             continue
         try:
             if case_id not in ready:
+                ready.clear()
                 scan = read_case_scan(project, case_id)
-                ready = {case_id: Clicker(model, scan.array, scan.geometry.spacing)}
-                ready[case_id].predict(None, [Click((0, 0), True)])  # the first pass is slow
+                # A panoramic's patch is so small that a second thread only waits for a busy core.
+                torch.set_num_threads(1 if scan.kind is Kind.PXI else threads)
+                ready[case_id] = _warmed_up(models(scan.kind), scan)
+                del scan
             if clicked:
                 channel.send(**_answer(ready[case_id], message))
         except UserError as error:
             if clicked:
                 channel.send(refused=explain(error))
+
+
+def _warmed_up(model: Model, scan: Scan) -> Clicker:
+    """The first pass is slow, so it is made before any click."""
+    clicker, shape = Clicker(model, scan.array, scan.geometry.spacing), scan.array.shape
+    clicker.predict(np.zeros(shape, np.uint8), 0, [Click((0,) * len(shape), True)])
+    return clicker
 
 
 def _answer(clicker: Clicker, message: Message) -> Message:

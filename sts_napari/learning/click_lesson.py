@@ -22,6 +22,22 @@ GOES_ON = 0.55  # the chance that a tooth gets another click, on the model's own
 
 
 @dataclass(frozen=True)
+class _Habits:
+    """How outlines vary. A simulated CBCT's are exact; a panoramic's are each dentist's own."""
+
+    smoothing: float
+    levels: tuple[float, float]  # where on the smoothed edge the outline runs
+    bare_crowns: float  # the chance that a metal crown is left out
+    mistake: tuple[int, ...]  # the largest radii of a draft's mistake
+
+
+HABITS = {
+    2: _Habits(1.3, (0.45, 0.88), 0.3, (34, 16)),
+    3: _Habits(0.5, (0.5, 0.5), 0, (24, 14, 14)),
+}
+
+
+@dataclass(frozen=True)
 class Example:
     """One tooth of a scan on the working grid; the arrays are shared between a scan's teeth."""
 
@@ -123,15 +139,15 @@ class ClickLesson:
             self._recipe.augment,
             rng,
         )
+        habits = HABITS[len(patch)]
         image, (tooth, other) = (
             cut[:1],
-            (ndimage.gaussian_filter(plane.numpy(), 1.3) for plane in cut[1:3]),
+            (ndimage.gaussian_filter(plane.numpy(), habits.smoothing) for plane in cut[1:3]),
         )
 
-        # Dentists draw tighter or looser, and some leave a metal crown out.
-        level = rng.uniform(0.45, 0.88)
+        level = rng.uniform(*habits.levels)
         whole = truth = tooth > level
-        if rng.random() < 0.3 and whole.any():
+        if rng.random() < habits.bare_crowns and whole.any():
             grey = ndimage.uniform_filter(image[0].numpy(), 3)
             metal = ndimage.maximum_filter(grey > max(np.quantile(grey[whole], 0.3) + 0.45, 0.7), 3)
             truth = whole & ~metal if (whole & ~metal).sum() > 0.4 * whole.sum() else whole
@@ -149,11 +165,13 @@ def _spoiled(tooth: Array, neighbour: Array, level: float, rng: np.random.Genera
         return draft
     points = np.argwhere(draft)
     spot = points[rng.choice([0, -1, int(rng.integers(len(points)))])]
-    radii = rng.uniform(4, [34, 16])
+    radii = rng.uniform(4, HABITS[tooth.ndim].mistake)
     blob = (
         sum(
             ((axis - at) / radius) ** 2
-            for axis, at, radius in zip(np.indices(draft.shape), spot, radii, strict=True)
+            for axis, at, radius in zip(
+                np.ogrid[tuple(map(slice, draft.shape))], spot, radii, strict=True
+            )
         )
         + wobble
         < 1

@@ -1,5 +1,6 @@
 """Adding or correcting one tooth with a click."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ from torch.nn import functional
 from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around, within
 from sts_napari.learning.appearance import LINEAR
 from sts_napari.learning.device import autocast, best_device, place
-from sts_napari.learning.grid import resize, to_working
+from sts_napari.learning.finder import dentition_box
+from sts_napari.learning.grid import grey_range, normalised, resize, working_shape
 from sts_napari.learning.model import Model
 from sts_napari.teeth.codes import free_code, teeth_in
 from sts_napari.teeth.edits import Edit
@@ -22,6 +24,7 @@ from sts_napari.teeth.survey import survey
 # In: the image, the tooth so far, the clicks that add and those that take away. Out: the tooth.
 CLICK_CHANNELS = 4, 1
 DOT, GLOW = 2.5, 14.0  # radii in working pixels: every click's dot, and the newest one's glow
+ROOM = {2: 0, 3: 16}  # more than the patches that were learned on, for a tooth that lies flat
 SAME_TOOTH = 0.3  # if this much of what a click finds is one known tooth, the click is about that
 
 
@@ -63,10 +66,13 @@ class Clicker:
     def __init__(self, model: Model, array: Array, spacing: Sequence[float]) -> None:
         self._device = best_device(array.ndim)
         self._network = place(model.network, self._device).eval()
-        self._patch = np.array(model.recipe.training.patch)
-        self._image = to_working(array, spacing, model.recipe.grid)
+        self._patch = np.add(model.recipe.training.patch, ROOM[array.ndim])
+        image = resize(array, working_shape(array.shape, spacing, model.recipe.grid))
         self._shape = array.shape
-        self._step = np.divide(array.shape, self._image.shape)  # scan pixels per working pixel
+        self._step = np.divide(array.shape, image.shape)  # scan pixels per working pixel
+        sides = zip(dentition_box(array, spacing), self._step, strict=True)
+        dentition = tuple(slice(int(s.start / step), math.ceil(s.stop / step)) for s, step in sides)
+        self._image = normalised(image, grey_range(image[dentition]))
 
     def click(
         self, mask: Mask, pixel: tuple[int, ...], run: Run, new_code: int = 0
@@ -76,7 +82,7 @@ class Clicker:
         last, code = int(mask[run.anchor]) if run.anchor else 0, int(mask[pixel])
         click = Click(pixel, adds=not code)
         if click.adds and not new_code:
-            box, found = self.predict(None, [click])
+            box, found = self.predict(mask, 0, [click])
             shares = np.bincount(mask[box][found], minlength=256) / max(found.sum(), 1)
             likeliest = int(shares[1:].argmax()) + 1
             code = likeliest if shares[likeliest] >= SAME_TOOTH else 0
@@ -90,9 +96,8 @@ class Clicker:
     def correct(self, mask: Mask, code: int, click: Click, run: Run) -> tuple[Edit, Run]:
         """Apply one click to tooth `code`. Other teeth stay as they are, and every click holds."""
         clicks = (*(old for old in run.clicks if old.pixel != click.pixel), click)
-        tooth = mask == code
-        box, wanted = self.predict(tooth, clicks)
-        content, before = mask[box].copy(), tooth[box]
+        box, wanted = self.predict(mask, code, clicks)
+        content, before = mask[box].copy(), mask[box] == code
         corner = np.array([side.start for side in box])
         dots = [(old, self._dot(old.pixel - corner, content.shape)) for old in clicks]
         for old, (near, disc) in dots:
@@ -115,13 +120,26 @@ class Clicker:
         anchor = tuple((inside[len(inside) // 2] + corner).tolist()) if len(inside) else ()
         return Edit(box, content, code), Run(clicks, run.made_it, anchor)
 
+    def predict(self, mask: Mask, code: int, clicks: Sequence[Click]) -> tuple[Box, Array]:
+        """The network's tooth, within a box that holds the newest click. `code` 0 is a new one."""
+        around = self._around(clicks[-1].pixel)
+        known = within(around, bounding_box(mask[around] == (code or -1)))
+        box, found = self._look(mask, code, clicks, known)
+        extent = bounding_box(found)
+        if found.any() and any(
+            (side.start == 0 < cut.start) or (side.stop == cut.stop - cut.start and cut.stop < size)
+            for side, cut, size in zip(extent, box, self._shape, strict=True)
+        ):  # the tooth goes on beyond the patch
+            return self._look(mask, code, clicks, within(box, extent))
+        return box, found
+
     @torch.no_grad()
-    def predict(self, tooth: Array | None, clicks: Sequence[Click]) -> tuple[Box, Array]:
-        """The network's tooth, within a box of the scan that holds the newest click."""
+    def _look(self, mask: Mask, code: int, clicks: Sequence[Click], at: Box) -> tuple[Box, Array]:
+        """One pass, centred on `at`, or on the newest click if that box is empty."""
         points = (np.array([click.pixel for click in clicks]) + 0.5) / self._step - 0.5
         centre = points[-1]
-        if tooth is not None and tooth[extent := bounding_box(tooth)].size:
-            middle = np.array([(side.start + side.stop) / 2 for side in extent]) / self._step
+        if mask[at].size:
+            middle = np.array([(side.start + side.stop) / 2 for side in at]) / self._step
             centre = np.clip(middle, centre - 0.4 * self._patch, centre + 0.4 * self._patch)
         start = np.rint(centre - self._patch / 2).astype(int)
         low, high = np.maximum(start, 0), np.minimum(start + self._patch, self._image.shape)
@@ -133,8 +151,8 @@ class Clicker:
         planes = torch.zeros(1, CLICK_CHANNELS[0], *self._patch.tolist())
         planes[0, 0] = -1
         planes[0, 0][seen] = self._image[tuple(map(slice, low, high))]
-        if tooth is not None:
-            planes[0, 1][seen] = resize(tooth[box], (high - low).tolist())
+        if code:
+            planes[0, 1][seen] = resize(mask[box] == code, (high - low).tolist())
         planes[0, 2:] = click_planes(
             points - start, [click.adds for click in clicks], self._patch.tolist()
         )
@@ -145,6 +163,10 @@ class Clicker:
             functional.interpolate(logits.sigmoid(), size, mode=LINEAR[len(size)])[0, 0] > 0.5
         ).numpy()
 
+    def _around(self, pixel: Sequence[float]) -> Box:
+        """All that a click can concern: searching a whole CBCT takes longer than the network."""
+        return box_around(pixel, self._patch * self._step, self._shape)
+
     def _touching(self, mask: Mask, pixel: tuple[int, ...], rather: int) -> int:
         """A tooth whose outline the click is right beside."""
         return tooth_near(mask, pixel, DOT * float(self._step.max()), rather)
@@ -154,11 +176,12 @@ class Clicker:
         piece = within(box, bounding_box(found))
         reach = 2 * round(2 * float(self._step.max())) + 1
         beside = mask[box][ndimage.maximum_filter(found, reach)]
-        teeth = survey(mask)
+        around = self._around([(side.start + side.stop) / 2 for side in piece])
+        teeth = survey(mask[around])
         longest = max((t.box[0].stop - t.box[0].start for t in teeth.values()), default=0)
         for code in np.argsort(-np.bincount(beside, minlength=2)[1:])[:2] + 1:
             if code in beside:
-                other = teeth[code].box
+                other = within(around, teeth[code].box)
                 length = max(piece[0].stop, other[0].stop) - min(piece[0].start, other[0].start)
                 shared = min(piece[0].stop, other[0].stop) - max(piece[0].start, other[0].start)
                 stacked = shared < 0.6 * min(

@@ -9,7 +9,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from sts_napari.arrays import Array, Mask
+from sts_napari.arrays import Array, Mask, widened
 from sts_napari.learning.recipe import Grid
 
 SLAB = 2**24  # elements turned to floats at a time, so that a large CBCT is never copied whole
@@ -26,10 +26,26 @@ def to_working(array: Array, spacing: Sequence[float], grid: Grid, zoom: float =
     image = resize(
         array, [max(round(side * zoom), 1) for side in working_shape(array.shape, spacing, grid)]
     )
+    return normalised(image, grey_range(image))
+
+
+def grey_range(image: Tensor) -> tuple[float, float]:
+    """The values that become -1 and 1, from a scan on the working grid."""
     sample = image.flatten()[:: 1 + 2 * (image.numel() // 200_000)].numpy()
     # The darkest value is often padding outside the field, far below air.
     inside = sample[sample > sample.min() + 1e-4 * np.ptp(sample)]
-    low, high = np.percentile(inside if inside.size else sample, [1, 99.5]).tolist()
+    inside = inside if inside.size else sample
+    if image.ndim == 2:
+        low, high = np.percentile(inside, [1, 99.5])
+    else:  # a CBCT holds any amount of air, and metal that is many times brighter than teeth
+        low = np.percentile(inside, 3)
+        high = np.percentile(inside[inside >= min((low + inside.mean()) / 2, inside.max())], 97.5)
+    return float(low), float(high)
+
+
+def normalised(image: Tensor, greys: tuple[float, float]) -> Tensor:
+    """In place."""
+    low, high = greys
     return image.sub_(low).mul_(2 / (high - low or 1)).sub_(1).clamp_(-1.2, 2.5)
 
 
@@ -69,10 +85,7 @@ def to_source(owners: Mask, probability: Tensor, shape: Sequence[int]) -> Mask:
     for code, box in enumerate(ndimage.find_objects(owners), 1):
         if box is None:
             continue
-        near = tuple(
-            slice(max(side.start - 1, 0), min(side.stop + 1, size))
-            for side, size in zip(box, owners.shape, strict=True)
-        )
+        near = widened(box, [1] * owners.ndim, owners.shape)
         sides = zip(near, owners.shape, shape, strict=True)
         target, local = zip(*(_reach(*side) for side in sides), strict=True)
         owned = torch.from_numpy(owners[near] == code).float()

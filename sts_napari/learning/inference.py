@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
@@ -10,17 +9,15 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from sts_napari.arrays import Array, Mask, bounding_box
+from sts_napari.arrays import Array, Box, Mask, bounding_box
 from sts_napari.learning.appearance import LINEAR
+from sts_napari.learning.finder import dentition_box
 from sts_napari.learning.grid import to_source, to_working
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import CORE, TOOTH
-from sts_napari.learning.numbering import NumberingNetwork, load_numbering, number_teeth
+from sts_napari.learning.numbering import numbered
 from sts_napari.learning.windows import predict
-from sts_napari.shipped import shipped_weights
-from sts_napari.teeth.codes import UNNUMBERED
 from sts_napari.teeth.doubts import NUMBER, OUTLINE
-from sts_napari.teeth.outlines import outlines_of
 from sts_napari.teeth.split import grow_teeth, without_specks
 
 # Teeth are grown over all that is at least this likely, a little past their outline.
@@ -28,6 +25,8 @@ REACH = 0.15
 # A large scan's background is a sum of doubts below this, which mean nothing.
 FAINT = 0.02
 ZOOMS = 0.8, 1.6
+SPECK = {2: 60, 3: 250}  # working pixels, by the scan's dimensions
+TOOTH_MM, CUT = 20.0, 40  # a tooth's length, and the working pixels of a cut through one
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Draft:
     mask: Mask  # on the scan's grid
     doubt: float  # the share of the outline that the model expects to have wrong (1 - Dice)
     doubt_map: Mask  # on the working grid; 255 where tooth and background are equally likely
+    seen: Box  # the part of the scan that was looked at closely, which `doubt_map` covers
     tooth_doubts: dict[str, Array]  # see `teeth.doubts`
 
 
@@ -44,33 +44,50 @@ def draft(
     spacing: Sequence[float],
     on_window: Callable[[], None] = lambda: None,
 ) -> Draft:
-    """Outline the teeth of a scan in the standard orientation, and number a panoramic's.
+    """Outline and number the teeth of a scan in the standard orientation.
 
-    `on_window` is called before each pass of the network; it may raise to give up.
+    `on_window` is called before each pass of a network; it may raise to give up.
     """
-    grid = model.recipe.grid
-    chances = _chances(model, array, spacing, on_window)
-    tooth = chances[TOOTH].numpy()
+    seen = dentition_box(array, spacing, on_window)
+    chances = _chances(model, array[seen], spacing, on_window)
+    if (wider := _past_cut_teeth(seen, chances[TOOTH].numpy(), spacing, array.shape)) != seen:
+        seen, chances = wider, _chances(model, array[wider], spacing, on_window)
+    grid, tooth = model.recipe.grid, chances[TOOTH].numpy()
     owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
     owners = without_specks(owners, tooth > 0.5, grid.smallest_core)
-    number_doubt = np.zeros(256, np.float32)
-    if array.ndim == 2:
-        owners, number_doubt = _numbered(owners, tooth > 0.5)
+    step = np.multiply(spacing, array[seen].shape) / tooth.shape
+    owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist())
+    return finished(owners, tooth, number_doubt, seen, array.shape)
 
+
+def finished(
+    owners: Mask, tooth: Array, number_doubt: Array, seen: Box, shape: Sequence[int]
+) -> Draft:
+    """A draft from the teeth and the chance of tooth, both on a grid that covers `seen`."""
     wrong = np.minimum(tooth, 1 - tooth)
     near = wrong > FAINT
     expected = np.bincount(owners[near], wrong[near], 256)
     sizes = 2 * np.bincount(owners[tooth > 0.5], minlength=256) + expected
     # The last term keeps one speck in a toothless jaw from making it the most doubted case.
-    doubt = float(expected.sum() / (sizes.sum() + 10 * grid.smallest_core))
+    doubt = float(expected.sum() / (sizes.sum() + 10 * SPECK[tooth.ndim]))
     outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32)
     outline_doubt[0] = 0
-    return Draft(
-        to_source(owners, torch.from_numpy(tooth), array.shape),
-        doubt,
-        _doubt_map(wrong * near),
-        {OUTLINE: outline_doubt, NUMBER: number_doubt},
-    )
+    mask = np.zeros(shape, np.uint8)
+    mask[seen] = to_source(owners, torch.from_numpy(tooth), mask[seen].shape)
+    doubts = {OUTLINE: outline_doubt, NUMBER: number_doubt}
+    return Draft(mask, doubt, _doubt_map(wrong * near), seen, doubts)
+
+
+def _past_cut_teeth(seen: Box, tooth: Array, spacing: Sequence[float], shape: Sequence[int]) -> Box:
+    """The box, moved out wherever it cuts through a tooth that the finder had missed."""
+    sides = []
+    for axis, (side, step, size) in enumerate(zip(seen, spacing, shape, strict=True)):
+        before, after = (
+            round(TOOTH_MM / step) * int((tooth.take(end, axis) > 0.5).sum() > CUT)
+            for end in (0, -1)
+        )
+        sides.append(slice(max(side.start - before, 0), min(side.stop + after, size)))
+    return tuple(sides)
 
 
 def _chances(
@@ -101,20 +118,3 @@ def _doubt_map(wrong: Array) -> Mask:
     box = bounding_box(doubt_map, margin=2)
     doubt_map[box] = ndimage.uniform_filter(doubt_map[box], 5 if wrong.ndim == 2 else 3)
     return doubt_map
-
-
-@cache
-def _numbering() -> NumberingNetwork:
-    return load_numbering(shipped_weights("numbering"))
-
-
-def _numbered(owners: Mask, inside: Array) -> tuple[Mask, Array]:
-    """The same teeth under their FDI codes, and the doubt of each code."""
-    outlines = outlines_of(owners * inside)
-    codes, doubts, spare = np.zeros(256, np.uint8), np.zeros(256, np.float32), iter(UNNUMBERED)
-    for old, number in zip(
-        outlines, number_teeth(_numbering(), [*outlines.values()], owners.shape), strict=True
-    ):
-        codes[old] = code = number.code or next(spare)
-        doubts[code] = max(1 - number.chance, number.several) if number.code else 1
-    return codes[owners], doubts

@@ -3,6 +3,8 @@
 from torch import Tensor
 from torch.nn import functional
 
+from sts_napari.learning.network import CORE, TOOTH
+
 
 def segmentation_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     """Cross-entropy plus Dice over the whole batch, counting only where `known` is 1.
@@ -15,3 +17,12 @@ def segmentation_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     dice = (2 * (chance * truth).sum(axes) + 1) / ((chance + truth).sum(axes) + 1)
     loss: Tensor = (entropy * known).mean() + (1 - dice).mean()
     return loss
+
+
+def seam_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
+    """The core's cross-entropy where teeth meet, which is too few pixels to count otherwise."""
+    tooth = inner = target[:, TOOTH]
+    for axis in range(1, tooth.ndim):
+        inner = inner.minimum(tooth.roll(1, axis)).minimum(tooth.roll(-1, axis))
+    seam = (inner > 0.95) * (target[:, CORE] < 0.1) * known[:, CORE]
+    return (functional.softplus(logits[:, CORE]) * seam).sum() / (seam.sum() + 300)

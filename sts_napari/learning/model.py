@@ -1,6 +1,7 @@
 """A model: a U-Net with the recipe that it was made by."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor
 from sts_napari.learning.network import CHANNELS, ResidualUNet
 from sts_napari.learning.recipe import Recipe, parse_recipe
 from sts_napari.learning.weights import load_weights, save_weights
+from sts_napari.shipped import shipped_weights
 
 # Input and output channels.
 SEGMENTS = 1, CHANNELS
@@ -36,3 +38,9 @@ def load_model(path: Path, channels: tuple[int, int] = SEGMENTS) -> Model:
         return model
 
     return load_weights(path, build)
+
+
+@cache
+def shipped_model(name: str) -> Model:
+    """`name` is a kind of scan, or "cbct-finder"."""
+    return load_model(shipped_weights(name))

@@ -70,6 +70,8 @@ class Schedule:
     learning_rate: float
     strategy: str = "supervised"
     unlabelled_batch: int = 0
+    # How much it costs, beyond the plain loss, to run two teeth together.
+    seam_weight: float = 0.0
     # The length of a run that is given no time budget.
     steps: int = 1000
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sts_napari.arrays import Array, bounding_box
+from sts_napari.arrays import Array, Box, Mask, bounding_box
+from sts_napari.learning.finder import dentition_box, with_margin
 from sts_napari.learning.grid import resize, resize_mask, to_working
 from sts_napari.learning.network import CHANNELS, CORE, TOOTH
 from sts_napari.learning.recipe import Grid
@@ -48,7 +49,23 @@ def opened(array: Array | Path) -> Array:
 def labelled_sample(
     array: Array, spacing: Sequence[float], label: Label, grid: Grid, unsure: Array | None = None
 ) -> Sample:
-    """Pixels marked in `unsure` teach nothing."""
+    """Pixels marked in `unsure` teach nothing. Of a CBCT only the dentition is kept."""
+    box = dentition_of(array, spacing, label.mask)
+    cropped = replace(label, mask=label.mask[box])
+    return whole_sample(array[box], spacing, cropped, grid, None if unsure is None else unsure[box])
+
+
+def dentition_of(array: Array, spacing: Sequence[float], mask: Mask) -> Box:
+    """The part that a draft would look at, if the finder were right."""
+    teeth = bounding_box(mask)
+    if mask.ndim == 2 or not mask[teeth].size:
+        return dentition_box(array, spacing)
+    return with_margin(teeth, spacing, mask.shape)
+
+
+def whole_sample(
+    array: Array, spacing: Sequence[float], label: Label, grid: Grid, unsure: Array | None = None
+) -> Sample:
     image = to_working(array, spacing, grid).half().numpy()
     target = np.zeros((CHANNELS + 1, *image.shape), np.uint8)
     target[TOOTH] = resize(label.mask > 0, image.shape).mul_(255).round_().byte().numpy()
@@ -60,9 +77,13 @@ def labelled_sample(
 
 
 def unlabelled_sample(array: Array, spacing: Sequence[float], grid: Grid) -> Sample:
-    image = to_working(array, spacing, grid).half().numpy()
-    # Teeth are among the brightest things in a scan.
-    return Sample(image, None, _landmarks(image > 0.4))
+    image = to_working(array[dentition_box(array, spacing)], spacing, grid).half().numpy()
+    return Sample(image, None, unlabelled_landmarks(image))
+
+
+def unlabelled_landmarks(image: Array) -> Array:
+    """Teeth are among the brightest things in a scan."""
+    return _landmarks(image > 0.4)
 
 
 def _landmarks(where: Array) -> Array:

@@ -10,7 +10,7 @@ from torch import Tensor
 from sts_napari.errors import UserError
 from sts_napari.learning.appearance import restyle
 from sts_napari.learning.device import best_device
-from sts_napari.learning.losses import segmentation_loss
+from sts_napari.learning.losses import seam_loss, segmentation_loss
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import ResidualUNet
 from sts_napari.learning.patches import Batch, draw_batch
@@ -39,6 +39,12 @@ class Material:
             step.device
         )
 
+    def loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        loss = segmentation_loss(logits, batch.target, batch.known)
+        if weight := self.schedule.seam_weight:
+            return loss + weight * seam_loss(logits, batch.target, batch.known)
+        return loss
+
     def unlabelled_batch(self, step: Step) -> tuple[Tensor, Tensor]:
         """The same patches as they are, and restyled."""
         count, patch = self.schedule.unlabelled_batch, self.schedule.patch
@@ -50,7 +56,7 @@ class Material:
 
 def supervised(material: Material, step: Step) -> Tensor:
     batch = material.labelled_batch(step)
-    return segmentation_loss(step.student(batch.image), batch.target, batch.known)
+    return material.loss(step.student(batch.image), batch)
 
 
 def mean_teacher(material: Material, step: Step) -> Tensor:
@@ -67,7 +73,7 @@ def mean_teacher(material: Material, step: Step) -> Tensor:
     on_labelled, on_unlabelled = logits.split([len(batch.image), len(restyled)])
     agreement = segmentation_loss(on_unlabelled, (taught > 0.5).float(), sure)
     weight = UNLABELLED_WEIGHT * min(step.progress / 0.3, 1)  # an early teacher knows little
-    return segmentation_loss(on_labelled, batch.target, batch.known) + weight * agreement
+    return material.loss(on_labelled, batch) + weight * agreement
 
 
 STRATEGIES = {"supervised": supervised, "mean-teacher": mean_teacher}

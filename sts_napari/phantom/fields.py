@@ -22,6 +22,17 @@ def blur(array: Array, sigma: float) -> Array:
     return _enlarge(ndimage.gaussian_filter(coarse, sigma / step, truncate=2.5), step, array.shape)
 
 
+def resampled(array: Array, shape: Sequence[int]) -> Array:
+    """A copy of another size: linear for floats, and the nearest value for labels."""
+    for axis, (old, new) in enumerate(zip(array.shape, shape, strict=True)):
+        at = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+        if array.dtype.kind != "f" or old == new:
+            array = array.take(np.rint(at).astype(int), axis)
+        else:
+            array = _between(array, at, axis)
+    return array
+
+
 def ramp(values: Array, zero: float, one: float) -> Array:
     ramped: Array = np.clip((values - float(zero)) / float(one - zero), 0, 1)
     return ramped
@@ -31,8 +42,13 @@ def _enlarge(coarse: Array, step: int, shape: Sequence[int]) -> Array:
     if step == 1:
         return coarse[tuple(slice(side) for side in shape)]
     for axis in reversed(range(coarse.ndim)):
-        low, part = np.divmod(np.arange(shape[axis]), step)
-        share = (part / step).astype(np.float32).reshape(-1, *[1] * (coarse.ndim - axis - 1))
-        before = coarse.take(low, axis)
-        coarse = before + (coarse.take(low + 1, axis, mode="clip") - before) * share
+        coarse = _between(coarse, np.arange(shape[axis]) / step, axis)
     return coarse
+
+
+def _between(array: Array, at: Array, axis: int) -> Array:
+    low = at.astype(int)
+    share = (at - low).astype(np.float32).reshape(-1, *[1] * (array.ndim - axis - 1))
+    result = array.take(low, axis)
+    result += np.diff(array, axis=axis, append=array.take([-1], axis)).take(low, axis) * share
+    return result

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
+import numpy as np
+
+from sts_napari.drafters import load_drafter
 from sts_napari.errors import UnreadableError
-from sts_napari.learning.inference import draft
-from sts_napari.learning.model import load_model
 from sts_napari.progress import Progress, Report, silent
 from sts_napari.project.masks import draft_key
 from sts_napari.project.project import Project, case_of
@@ -14,7 +15,7 @@ from sts_napari.project.store import Packed, write_packed
 from sts_napari.project.versions import model_in_use
 from sts_napari.project.worklist import worklist
 
-_load_model = lru_cache(maxsize=2)(load_model)
+_load_model = lru_cache(maxsize=2)(load_drafter)
 
 
 def undrafted(project: Project, also: Collection[int] = ()) -> list[int]:
@@ -34,14 +35,15 @@ def draft_case(
     version = model_in_use(project, case.kind)
     scan = load_scan(project, case)
     model = _load_model(project.model_file(version.digest))
-    result = draft(model, scan.array, scan.geometry.spacing, on_window)
+    result = model.draft(scan, on_window)
     packed = Packed.of(result.mask)
     with project.writing() as db:
         case = case_of(db, case_id)
         old = project.mask_file("drafts", case_id, draft_key(case))
         case.draft_digest, case.draft_model_id, case.doubt = packed.digest, version.id, result.doubt
         new = project.mask_file("drafts", case_id, draft_key(case))
-        write_packed(new, packed, doubt_map=result.doubt_map, **result.tooth_doubts)
+        seen = np.array([(side.start, side.stop) for side in result.seen])
+        write_packed(new, packed, doubt_map=result.doubt_map, seen=seen, **result.tooth_doubts)
     if old != new:
         old.unlink(missing_ok=True)
 

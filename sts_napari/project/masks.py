@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sts_napari.arrays import Array, Mask
+from sts_napari.arrays import Array, Box, Mask
 from sts_napari.project.project import Project, case_of
 from sts_napari.project.review import Remark, Review
 from sts_napari.project.schema import Case, Revision
@@ -26,6 +26,13 @@ class Work:
 class StoredDraft:
     work: Work
     extras: dict[str, Array]
+
+    @property
+    def doubt(self) -> tuple[Array, Box]:
+        """The map of the model's doubt, and the box of the scan that it covers."""
+        return self.extras["doubt_map"], tuple(
+            slice(*side) for side in self.extras["seen"].tolist()
+        )
 
 
 @dataclass(frozen=True)

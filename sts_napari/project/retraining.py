@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sts_napari.arrays import Mask
+from sts_napari.drafters import NNUNET, Drafter, OwnModel, load_drafter
 from sts_napari.errors import UserError
 from sts_napari.kinds import Kind
-from sts_napari.learning.inference import draft
 from sts_napari.learning.model import Model, load_model, new_model, save_model
 from sts_napari.learning.recipe import Recipe, Schedule
 from sts_napari.learning.strategies import segmentation_trainer, strategy_named
+from sts_napari.learning.weights import read_recipe_of
 from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.project import Project
 from sts_napari.project.promotion import Verdict
@@ -21,7 +21,7 @@ from sts_napari.project.schema import Case, ModelCase, ModelVersion
 from sts_napari.project.splits import LEAST_CHECK_CASES
 from sts_napari.project.teaching import SampleReader, choose_cases, with_labels
 from sts_napari.project.terms import Split
-from sts_napari.project.versions import add_version, model_in_use
+from sts_napari.project.versions import add_version, model_in_use, versions
 from sts_napari.scoring.overlap import Overlap
 
 # Shares of the time budget: the most for reading unlabelled scans, and the least for learning.
@@ -44,39 +44,42 @@ def retrain(
     with _scratch(project) as scratch:
         cases = choose_cases(project, kind)
         current = model_in_use(project, kind)
-        incumbent = load_model(project.model_file(current.digest))
-        start, schedule = _starting_point(incumbent, recipe)
+        incumbent = load_drafter(project.model_file(current.digest))
+        forebear, own = _own_model(project, current, incumbent)
+        start, schedule = _starting_point(own, recipe)
         before = _check(project, incumbent, cases.check, outcome, tell)
         checking = time.monotonic() - began
 
         reader = SampleReader(project, start.recipe.grid, scratch, outcome, tell)
         labelled = reader.labelled(cases.training)
-        pool = (
-            reader.unlabelled(cases.unlabelled, budget * POOL_SHARE)
-            if schedule.unlabelled_batch
-            else {}
-        )
+        pool, drafted = {}, {}
+        if forebear is not current:
+            drafted = reader.drafted(cases.unlabelled, current.id, budget * POOL_SHARE)
+        elif schedule.unlabelled_batch:
+            pool = reader.unlabelled(cases.unlabelled, budget * POOL_SHARE)
+        taught = [*labelled.values(), *drafted.values()]
         trainer = segmentation_trainer(
-            start, schedule, [*labelled.values()], [*pool.values()], seed=random.getrandbits(32)
+            start, schedule, taught, [*pool.values()], seed=random.getrandbits(32)
         )
+        others = f"{len(drafted)} drafted by nnU-Net" if drafted else f"{len(pool)} unlabelled"
         left = budget - (time.monotonic() - began) - checking
         for tick in trainer.run_seconds(max(left, budget * LEARNING_SHARE)):
             tell(
-                f"Learning: {len(labelled)} accepted, {len(pool)} unlabelled",
+                f"Learning: {len(labelled)} accepted, {others}",
                 tick.loss,
             )
 
         # What is checked is the saved file, which is what will draft.
         weights = scratch / "trained.safetensors"
         save_model(Model(start.recipe, trainer.teacher), weights)
-        after = _check(project, load_model(weights), list(before), outcome, tell)
+        after = _check(project, load_drafter(weights), list(before), outcome, tell)
         verdict = Verdict(tuple(before[case] for case in after), tuple(after.values()))
-        learned = [*labelled, *pool]
+        learned = [*labelled, *pool, *drafted]
         version = ModelVersion(
             kind=kind,
             parent_id=current.id,
-            simulated=all(c.simulated for c in labelled)
-            and (current.simulated or start.network is not incumbent.network),
+            simulated=all(c.simulated for c in [*labelled, *drafted])
+            and (forebear.simulated or start.network is not own.network),
             parent_dice=sum(verdict.before) / len(after),
             dice=sum(verdict.after) / len(after),
             verdict=verdict.words,
@@ -95,6 +98,17 @@ def retrain(
     return outcome
 
 
+def _own_model(
+    project: Project, current: ModelVersion, incumbent: Drafter
+) -> tuple[ModelVersion, Model]:
+    """The model in use; or, if that is an nnU-Net, the newest of our own, which it will teach."""
+    if isinstance(incumbent, OwnModel):
+        return current, incumbent.model
+    files = {v: project.model_file(v.digest) for v in reversed(versions(project, current.kind))}
+    newest = next(v for v, file in files.items() if NNUNET not in read_recipe_of(file))
+    return newest, load_model(files[newest])
+
+
 def _starting_point(incumbent: Model, recipe: Recipe | None) -> tuple[Model, Schedule]:
     """Go on from the model in use, unless the recipe asks for another network."""
     recipe = recipe or incumbent.recipe
@@ -107,13 +121,16 @@ def _starting_point(incumbent: Model, recipe: Recipe | None) -> tuple[Model, Sch
 
 
 def _check(
-    project: Project, model: Model, cases: list[Case], outcome: Outcome, tell: Callable[[str], None]
+    project: Project,
+    model: Drafter,
+    cases: list[Case],
+    outcome: Outcome,
+    tell: Callable[[str], None],
 ) -> dict[Case, float]:
     scores: dict[Case, float] = {}
     for case, scan, label in with_labels(project, cases, outcome):
         tell(f"Checking on case {len(scores) + 1} of {len(cases)}")
-        drafted: Mask = draft(model, scan.array, scan.geometry.spacing).mask
-        scores[case] = Overlap.of(drafted, label.mask).dice
+        scores[case] = Overlap.of(model.draft(scan).mask, label.mask).dice
     if len(scores) < LEAST_CHECK_CASES:
         raise UserError("\n".join(["Too few check cases can be read.", *outcome.problems]))
     return scores

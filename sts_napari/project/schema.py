@@ -127,8 +127,9 @@ class ModelVersion(Base):
     number: Mapped[int]
     created: Mapped[datetime] = mapped_column(default=_now)  # UTC
     digest: Mapped[str]
-    # The model that it was measured against; None for one that came with sts-napari.
+    # The model that it was measured against; None for one that was not trained here.
     parent_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    brought_from: Mapped[str] = mapped_column(default="")  # empty if it is shipped or retrained
     in_use: Mapped[bool] = mapped_column(default=False)
     simulated: Mapped[bool]  # it has never learned from a real scan
     parent_dice: Mapped[float | None]

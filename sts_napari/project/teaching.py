@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import select
@@ -14,7 +14,8 @@ from sts_napari.kinds import Kind
 from sts_napari.learning.recipe import Grid
 from sts_napari.learning.samples import Sample, labelled_sample, unlabelled_sample
 from sts_napari.progress import Outcome
-from sts_napari.project.masks import Work, revision_work
+from sts_napari.project.drafting import draft_case
+from sts_napari.project.masks import Work, revision_work, stored_draft
 from sts_napari.project.project import Project, case_of
 from sts_napari.project.schema import Case, Patient
 from sts_napari.project.sources import load_scan
@@ -22,6 +23,8 @@ from sts_napari.project.splits import assign_pool, readiness
 from sts_napari.project.terms import Split
 from sts_napari.scans import Scan
 from sts_napari.teeth.values import Label
+
+DRAFT_WEIGHT = 0.5  # how often a draft is drawn, beside an accepted label
 
 
 @dataclass
@@ -86,15 +89,40 @@ class SampleReader:
         return samples
 
     def unlabelled(self, cases: list[Case], seconds: float) -> dict[Case, Sample]:
-        """As many as there is time for, another draw each round."""
+        def prepare(case: Case) -> Sample:
+            scan = load_scan(self.project, case)
+            return unlabelled_sample(scan.array, scan.geometry.spacing, self.grid)
+
+        return self._some(random.sample(cases, len(cases)), seconds, prepare)
+
+    def drafted(self, cases: list[Case], model_id: int, seconds: float) -> dict[Case, Sample]:
+        """A slow model's drafts as labels, the finished ones first. Rejected ones never teach."""
+
+        def prepare(case: Case) -> Sample:
+            if case.draft_model_id != model_id:
+                draft_case(self.project, case.id)
+            with self.project.writing() as db:
+                draft = stored_draft(self.project, case_of(db, case.id))
+            if draft is None:
+                raise UnreadableError("it has no draft")
+            scan, label = load_scan(self.project, case), Label(draft.work.mask, separated=True)
+            sample = labelled_sample(scan.array, scan.geometry.spacing, label, self.grid)
+            return replace(sample, weight=DRAFT_WEIGHT)
+
+        fit = [case for case in cases if not (case.grade and case.grade.rejects)]
+        fit.sort(key=lambda case: (case.draft_model_id != model_id, random.random()))
+        return self._some(fit, seconds, prepare)
+
+    def _some(
+        self, cases: list[Case], seconds: float, prepare: Callable[[Case], Sample]
+    ) -> dict[Case, Sample]:
+        """As many as there is time for, and at least one."""
         samples: dict[Case, Sample] = {}
         deadline = time.monotonic() + seconds
-        for case in random.sample(cases, len(cases)):
+        for case in cases:
             if samples and time.monotonic() > deadline:
                 break
             self.tell(f"Reading unlabelled case {len(samples) + 1}")
             with suppress(UnreadableError):  # the worklist tells of it; the pool can do without
-                scan = load_scan(self.project, case)
-                sample = unlabelled_sample(scan.array, scan.geometry.spacing, self.grid)
-                samples[case] = sample.on_disk(self.scratch / str(case.id))
+                samples[case] = prepare(case).on_disk(self.scratch / str(case.id))
         return samples

@@ -1,6 +1,7 @@
 """A project's models. Every one is kept, and one of each kind is in use."""
 
 import shutil
+from datetime import UTC
 from functools import cache
 from pathlib import Path
 
@@ -34,13 +35,22 @@ def versions(project: Project, kind: Kind) -> list[ModelVersion]:
         known = list(db.scalars(query))
         if not any(version.digest == digest for version in known):
             shipped = ModelVersion(kind=kind, simulated=kind in SIMULATED)
-            retrained = any(version.in_use and version.parent_id for version in known)
-            add_version(project, db, shipped, weights, use=not retrained)
+            chosen = any(v.in_use and (v.parent_id or v.brought_from) for v in known)
+            add_version(project, db, shipped, weights, use=not chosen)
         return list(db.scalars(query))
 
 
 def model_in_use(project: Project, kind: Kind) -> ModelVersion:
     return next(version for version in versions(project, kind) if version.in_use)
+
+
+def in_words(version: ModelVersion) -> str:
+    origin = f"from {version.brought_from}" if version.brought_from else "came with sts-napari"
+    if version.dice is not None:
+        when = version.created.replace(tzinfo=UTC).astimezone()
+        origin = f"retrained {when:%d %b %H:%M}, {version.parent_dice:.3f} to {version.dice:.3f}"
+    simulated = "; learned from simulated scans only" if version.simulated else ""
+    return f"Model {version.number}{' (in use)' if version.in_use else ''}: {origin}{simulated}"
 
 
 def add_version(

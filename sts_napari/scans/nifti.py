@@ -60,6 +60,12 @@ def standard_geometry(shape: tuple[int, ...], spacing: tuple[float, ...]) -> Geo
     return Geometry(shape, spacing, tuple(map(tuple, np.diag([-left, -back, down, 1]).tolist())))
 
 
+def stored_axes(affine: Array) -> tuple[list[int], list[int]]:
+    """The standard axis that each of a file's axes is, and the standard axes that run backwards."""
+    turn = _turn(affine).astype(int)
+    return turn[:, 0].tolist(), turn[turn[:, 1] < 0, 0].tolist()
+
+
 def write(file: BinaryIO, array: Array, on: Geometry) -> None:
     """Write gzipped. The header is new, so no free text of the source's can come along."""
     affine = np.array(on.affine)

@@ -11,9 +11,8 @@ from scipy.spatial import KDTree
 
 from sts_napari.arrays import Mask
 from sts_napari.teeth.codes import FDI, ROWS, is_left, is_upper
-from sts_napari.teeth.survey import Survey, survey
+from sts_napari.teeth.survey import ISLAND, Survey, survey, usual_size
 
-ISLAND = 0.03  # of a usual tooth's size
 # Distances are shares of a usual tooth's girth: the square or cube root of its size.
 FAR_APART = 0.35
 OUT_OF_ORDER = 0.25
@@ -32,9 +31,7 @@ def findings(mask: Mask, spacing: Sequence[float]) -> list[Finding]:
     teeth = survey(mask)
     if not teeth:
         return []
-    # Weighted by size, so that a spray of islands does not make islands the usual thing.
-    sizes = np.sort([tooth.size for tooth in teeth.values()])
-    usual = int(sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)])
+    usual = usual_size(teeth)
     girth = float(usual * np.prod(spacing)) ** (1 / mask.ndim)
     numbers = {f.code: f for f in reversed(list(_numbers(teeth, mask.shape, spacing, girth)))}
     return [*reversed(numbers.values()), *_pieces(mask, teeth, spacing, usual, girth)]

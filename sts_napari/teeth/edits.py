@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy import ndimage
 
 from sts_napari.arrays import Array, Box, Mask, bounding_box
 from sts_napari.errors import UserError
 from sts_napari.teeth.codes import FDI, mirrored, row_of
-from sts_napari.teeth.survey import Survey
+from sts_napari.teeth.survey import ISLAND, Survey, box_of, usual_size
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,28 @@ class Edit:
 
 def recode(mask: Mask, mapping: Mapping[int, int], about: int = 0) -> Edit:
     """Give teeth other values, all at once."""
-    box = bounding_box(mask)
+    box = box_of(mask, *mapping)
     return Edit(box, mask[box], about).recoded(mapping)
 
 
 def delete(mask: Mask, code: int) -> Edit:
     return recode(mask, {code: 0})
+
+
+def without_islands(mask: Mask, teeth: Survey, code: int = 0) -> Edit:
+    """One tooth keeps only its largest piece. With `code` 0, all lose just what is crumb-sized."""
+    box = box_of(mask, code) if code else bounding_box(mask)
+    result, crumb = Edit(box, mask[box].copy(), code), ISLAND * usual_size(teeth)
+    for value, near in enumerate(ndimage.find_objects(result.content) if teeth else [], 1):
+        if near is not None and code in (0, value):
+            pieces, _ = ndimage.label(result.content[near] == value, np.ones((3,) * mask.ndim))
+            sizes = np.bincount(pieces[pieces > 0])
+            result.content[near][
+                (sizes < (sizes.max() if code else crumb))[pieces] & (pieces > 0)
+            ] = 0
+    if np.array_equal(result.content, mask[box]):
+        raise UserError("This tooth is in one piece." if code else "There are no stray islands.")
+    return result
 
 
 def merge(mask: Mask, one: int, other: int) -> Edit:

@@ -1,18 +1,36 @@
-"""Numbering one new tooth of a panoramic from the teeth beside it, when they leave no doubt."""
+"""Numbering one new tooth from the teeth beside it, when they leave no doubt."""
 
-from sts_napari.arrays import Mask
+from collections.abc import Sequence
+
+import numpy as np
+
+from sts_napari.arrays import Mask, bounding_box
+from sts_napari.teeth.arch import STEP
 from sts_napari.teeth.codes import FDI, LOWER, UPPER
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.survey import Survey, Tooth, survey
+from sts_napari.teeth.unrolled import arch_of
 
 
-def with_number(mask: Mask, edit: Edit, cut_from: int = 0) -> Edit:
-    """Number the edit's new tooth. After a split, either half may be the one that moves."""
-    if mask.ndim != 2 or edit.code in FDI:
+def with_number(mask: Mask, edit: Edit, cut_from: int = 0, spacing: Sequence[float] = ()) -> Edit:
+    """Number the edit's new tooth. After a split, either half may be the one that moves.
+
+    A CBCT needs its `spacing`.
+    """
+    if edit.code in FDI:
         return edit
-    teeth = survey(edit.applied(mask))
+    box = tuple(
+        slice(min(old.start, new.start), max(old.stop, new.stop))
+        for old, new in zip(bounding_box(mask), edit.box, strict=True)
+    )
+    inner = tuple(
+        slice(e.start - b.start, e.stop - b.start) for e, b in zip(edit.box, box, strict=True)
+    )
+    teeth = survey(Edit(inner, edit.content).applied(mask[box]))
     if edit.code not in teeth:
         return edit
+    if mask.ndim == 3:
+        teeth = _along_the_arch(teeth, spacing)
     if number := _place_among(teeth, teeth[edit.code]):
         return edit.recoded({edit.code: number})
     if cut_from in FDI and (
@@ -20,6 +38,18 @@ def with_number(mask: Mask, edit: Edit, cut_from: int = 0) -> Edit:
     ):
         return edit.recoded({edit.code: cut_from, cut_from: number})
     return edit
+
+
+def _along_the_arch(teeth: Survey, spacing: Sequence[float]) -> Survey:
+    """A CBCT's teeth as a panoramic would show them."""
+    arch, flat = arch_of(teeth, spacing), {}
+    for code, tooth in teeth.items():
+        at = arch.nearest(np.multiply(tooth.centre, spacing)[1:])
+        sides = np.multiply([side.stop - side.start for side in tooth.box], spacing)[1:]
+        half = round(float(np.linalg.norm(sides * arch.tangents[at])) / STEP / 2)
+        box = tooth.box[0], slice(at - half, at + half)
+        flat[code] = Tooth(box, tooth.size, (tooth.centre[0], at))
+    return flat
 
 
 def _place_among(teeth: Survey, new: Tooth) -> int | None:

@@ -1,5 +1,6 @@
-"""A panoramic's teeth as outlines."""
+"""Teeth as a few points of their outlines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,19 @@ from skimage.measure import find_contours
 from sts_napari.arrays import Array, Mask
 
 POINTS = 48
+SURFACE_POINTS = 200
 
 
 @dataclass(frozen=True)
 class Outline:
-    points: Array  # (POINTS, 2) as (row, column), evenly spaced
-    area: float
+    # On a panoramic (POINTS, 2), evenly spaced; in a CBCT (n, 3), strewn over the surface.
+    points: Array
+    area: float  # in a CBCT, the volume
+
+    def mirrored(self, width: float) -> "Outline":
+        points = self.points.astype(float)
+        points[:, -1] = width - points[:, -1]
+        return Outline(points, self.area)
 
     @classmethod
     def of_polygon(cls, corners: Array) -> "Outline":
@@ -38,3 +46,19 @@ def outlines_of(mask: Mask) -> dict[int, Outline]:
             contour = max(find_contours(np.pad(mask[box] == code, 1), 0.5), key=len)
             outlines[code] = Outline.of_polygon(contour + [side.start - 1 for side in box])
     return outlines
+
+
+def surfaces_of(
+    mask: Mask, spacing: Sequence[float], count: int = SURFACE_POINTS
+) -> dict[int, Outline]:
+    """The same for a CBCT, in mm."""
+    surfaces = {}
+    for code, box in enumerate(ndimage.find_objects(mask), 1):
+        if box is not None:
+            inside = mask[box] == code
+            points = np.argwhere(inside & ~ndimage.binary_erosion(inside))
+            # Steps of the golden ratio spread evenly, and never fall in with the rows.
+            chosen = points[(np.arange(count) * 0.6180339887 % 1 * len(points)).astype(int)]
+            volume = float(inside.sum() * np.prod(spacing))
+            surfaces[code] = Outline((chosen + [side.start for side in box]) * spacing, volume)
+    return surfaces

@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
 from sts_napari.errors import UserError
 from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.survey import box_of
 
 REDRAWN = 0.6  # a loop around this share of a tooth is its new outline
 EXTENDED = 0.25  # a loop with this share on one tooth adds to that tooth
@@ -28,6 +29,28 @@ def tooth_near(mask: Mask, point: Sequence[float] | Array, reach: float, rather:
     if distances.min() >= 1 and rather and (mask[box] == rather).any():
         return rather
     return int(mask[box][tuple(found[distances.argmin()])])
+
+
+def swept(
+    shape: Sequence[int], ends: Array, axes: Sequence[int], radii: Sequence[float]
+) -> tuple[Box, Array]:
+    """What a round brush covers on its way between two points; `radii` are along `axes`."""
+    reach = np.zeros(len(shape))
+    reach[list(axes)] = np.maximum(radii, 0.71)  # never so thin that it slips between pixels
+    start, way = ends[0], ends[1] - ends[0]
+    middle = np.where(reach > 0, start + way / 2, np.rint(start))
+    box = box_around(middle, (abs(way) / 2 + reach) * (reach > 0), shape)
+    grid = np.ogrid[box]
+    (y, dy), (x, dx) = (((grid[a] - start[a]) / reach[a], way[a] / reach[a]) for a in axes)
+    along = np.clip((y * dy + x * dx) / (dy * dy + dx * dx + 1e-9), 0, 1)
+    covered = np.hypot(y - along * dy, x - along * dx) <= 1
+    return box, np.broadcast_to(covered, [side.stop - side.start for side in box])
+
+
+def brushed(mask: Mask, box: Box, covered: Array, code: int) -> Edit:
+    """Paint a tooth where no other is; `code` 0 erases."""
+    paints = covered & (mask[box] == 0) if code else covered
+    return Edit(box, np.where(paints, np.uint8(code), mask[box]), code)
 
 
 def outline(mask: Mask, stroke: Array, axes: Sequence[int], new: int, *, force_new: bool) -> Edit:
@@ -68,7 +91,7 @@ def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edi
     code = _commonest(_values_at(mask, path))[0]
     if not code or len(path) < 3:
         raise UserError("Draw a line through the tooth that should be split.")
-    box = bounding_box(mask == code)
+    box = box_of(mask, code)
     content = mask[box].copy()
     pixels = np.argwhere(content == code)
     line, places = path[:, axes], (pixels + [side.start for side in box])[:, axes]

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from sts_napari.arrays import Box, Mask, bounding_box, within
 
+ISLAND = 0.03  # a piece below this share of a usual tooth's size is a crumb
 SAMPLED = 20_000  # pixels of a tooth's box that are looked at to find its middle
 
 
@@ -41,3 +42,18 @@ def survey(mask: Mask) -> Survey:
             centre = middle + [side.start for side in box]
             teeth[code] = Tooth(box, size, tuple(centre.tolist()))
     return teeth
+
+
+def usual_size(teeth: Survey) -> int:
+    """Weighted by size, so that a spray of islands does not make islands the usual thing."""
+    sizes = np.sort([0, *(tooth.size for tooth in teeth.values())])
+    return int(sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)])
+
+
+def box_of(mask: Mask, *codes: int) -> Box:
+    """The box round some teeth, as the mask is now."""
+    outer = bounding_box(mask)
+    found = np.zeros(mask[outer].shape, bool)
+    for code in codes:
+        found |= mask[outer] == code
+    return within(outer, bounding_box(found))

@@ -138,9 +138,7 @@ def test_single_teeth_are_graded_and_the_corrector_is_led_to_them(dentist):
     dentist.desk.set_notation(Notation.UNIVERSAL)
     dentist.until(lambda: home.notation() is Notation.UNIVERSAL, 5)
     assert dentist.panel.teeth.number.text() == "9"
-    dentist.until(
-        lambda: {"R", "L", "9", "22"} <= set(dentist.viewer.layers["Numbers"].text.values), 5
-    )
+    dentist.until(lambda: {"R", "L", "9", "22"} <= dentist.lettering, 5)
 
 
 def test_a_wrong_number_is_pointed_out_once_before_acceptance(dentist):
@@ -162,7 +160,7 @@ def test_a_missed_tooth_makes_the_case_poor(dentist):
     dentist.stroke(TEETH[21].centre)
     dentist.grade("1")
     assert dentist.row(1).grade == "poor"
-    dentist.until(lambda: "✕" in dentist.viewer.layers["Numbers"].text.values, 5)
+    dentist.until(lambda: "✕" in dentist.lettering, 5)
 
 
 def test_an_earlier_revision_is_seen_and_restored(dentist):
@@ -196,7 +194,7 @@ def test_views_change_nothing_and_naparis_keys_do_no_harm(dentist):
 
     dentist.press("B")
     layers["Teeth"].mode = "transform"
-    assert layers["Teeth"].mode == "paint"
+    assert layers["Teeth"].mode == "pick"
     layers.remove("Teeth")
     dentist.until(lambda: "Teeth" in layers)
     dentist.settle()

@@ -18,7 +18,7 @@ TEETH = survey(TRUTH)
 
 @pytest.fixture(scope="module")
 def clicker():
-    return Clicker(load_model(shipped_weights("clicks"), CLICK_CHANNELS), SCAN.array, (1, 1))
+    return Clicker(load_model(shipped_weights("pxi-clicks"), CLICK_CHANNELS), SCAN.array, (1, 1))
 
 
 @settings(max_examples=15)

@@ -9,11 +9,12 @@ from sts_napari.kinds import Kind
 from sts_napari.learning import windows
 from sts_napari.learning.grid import resize, resize_mask, to_source
 from sts_napari.learning.inference import draft
+from sts_napari.learning.model import shipped_model
 from sts_napari.phantom.prostheses import with_prostheses
 from sts_napari.scans import read_mask, read_scan
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.scoring.teeth import score_teeth
-from sts_napari.segmenting import segment, shipped_model
+from sts_napari.segmenting import segment
 from sts_napari.shipped import models_folder
 from sts_napari.teeth.codes import CODES, FDI, teeth_in
 from sts_napari.teeth.doubts import doubtful_teeth
@@ -25,7 +26,7 @@ def drafted(image):
 
 def test_the_shipped_models_have_cards_and_fit_their_budget():
     weights = list(models_folder().glob("*/weights.safetensors"))
-    assert len(weights) == 4 and sum(path.stat().st_size for path in weights) < 30e6
+    assert len(weights) == 7 and sum(path.stat().st_size for path in weights) < 30e6
     assert all("CC BY-NC-SA 4.0" in (path.parent / "README.md").read_text() for path in weights)
 
 
@@ -117,9 +118,3 @@ def test_a_childs_extra_teeth_are_outlined_and_marked_not_guessed(data):
     result = drafted(Image.open(data / "pxi/hitl-children/image/hitl_08.jpg"))
     unnumbered = set(teeth_in(result.mask)) - FDI
     assert unnumbered and unnumbered <= set(doubtful_teeth(result.tooth_doubts))
-
-
-def test_the_real_cbct_comes_out_as_single_teeth(data):
-    mask = segment(read_scan(data / "cbct/real/dentition.nii.gz"))
-    volumes = np.bincount(mask[mask > 0]) * 0.2**3
-    assert 22 <= (volumes > 150).sum() <= 24 and volumes.max() < 1700

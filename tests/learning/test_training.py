@@ -100,7 +100,7 @@ def test_a_saved_model_comes_back_and_other_files_are_refused(tmp_path):
     assert loaded.recipe == model.recipe
     assert torch.allclose(loaded.network.head.weight, model.network.head.weight, atol=1e-3)
     torch.save(model.network.state_dict(), tmp_path / "pickle.pt")
-    for path in (tmp_path / "pickle.pt", shipped_weights("clicks")):
+    for path in (tmp_path / "pickle.pt", shipped_weights("pxi-clicks")):
         with pytest.raises(UserError, match="not an sts-napari model"):
             load_model(path)
 

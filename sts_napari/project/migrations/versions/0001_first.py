@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("parent_id", sa.Integer(), nullable=True),
+        sa.Column("brought_from", sa.Text(), nullable=False),
         sa.Column("in_use", sa.Boolean(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("parent_dice", sa.Double(), nullable=True),
