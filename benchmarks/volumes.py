@@ -90,13 +90,15 @@ def numbering() -> None:
         "sts2024-demo/gts": list(real_volumes.true_masks(data())),
         "jaw-labels/test (model-labelled)": [(one.teeth, (one.step,) * 3) for one in jaws],
     }.items():
-        scores = [
-            score_teeth(numbered(as_unnumbered(truth), truth > 0, spacing)[0], truth).identification
+        pairs = [
+            (numbered(as_unnumbered(truth), truth > 0, spacing)[0], truth)
             for truth, spacing in masks
         ]
+        scores = [score_teeth(ours, truth).identification for ours, truth in pairs]
+        differing = (" ".join(map(str, teeth_in(truth * (ours != truth)))) for ours, truth in pairs)
         teeth = sum(len(teeth_in(truth)) for truth, _ in masks)
-        rows.append([name, teeth, np.mean(scores), ", ".join(f"{one:.3f}" for one in scores)])
-    table(["true outlines, numbers hidden", "teeth", "identification", "each mask"], rows)
+        rows.append([name, teeth, np.mean(scores), "; ".join(filter(None, differing))])
+    table(["true outlines, numbers hidden", "teeth", "identification", "codes that differ"], rows)
 
 
 def clicks() -> None:

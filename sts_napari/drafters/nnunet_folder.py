@@ -61,5 +61,5 @@ def _unpickled(path: Path) -> Any:
             raise UserError(f"{path} was not opened, because it would run {', '.join(foreign)}.")
         with torch.serialization.safe_globals([(_Dropped, name) for name in wanted]):
             return torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, ValueError, EOFError) as error:
+    except (pickle.UnpicklingError, RuntimeError, ValueError, EOFError, OSError) as error:
         raise UserError(f"{path} is damaged, or holds more than weights.") from error

@@ -89,9 +89,9 @@ def test_teeth_are_found_through_streaks_and_nothing_on_the_spine(data):
     assert not mask[:, real_volumes.SPINE_ROW :].any()
 
 
-def test_true_masks_get_their_numbers_back(data):
-    scores = [
-        score_teeth(numbered(as_unnumbered(truth), truth > 0, spacing)[0], truth).identification
-        for truth, spacing in real_volumes.true_masks(data)
-    ]
-    assert len(scores) == 2 and np.mean(scores) > 0.9
+def test_true_masks_get_their_numbers_back_where_those_are_possible(data):
+    for (truth, spacing), doubtful in zip(
+        real_volumes.true_masks(data), real_volumes.IMPOSSIBLE, strict=True
+    ):
+        ours = numbered(as_unnumbered(truth), truth > 0, spacing)[0]
+        assert set(np.unique(truth[ours != truth])) <= doubtful
