@@ -88,7 +88,7 @@ def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edi
     Returns the edit and the code of the tooth that was cut.
     """
     path = _densified(stroke)
-    code = _commonest(_values_at(mask, path))[0]
+    code = _commonest(_values_at(mask, path))[0] or _on_both_sides(mask, path, axes)
     if not code or len(path) < 3:
         raise UserError("Draw a line through the tooth that should be split.")
     box = box_of(mask, code)
@@ -104,6 +104,21 @@ def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edi
         raise UserError("Draw a line through the tooth that should be split.")
     content[tuple(pixels[left if left.mean() < 0.5 else ~left].T)] = new
     return Edit(box, content, new), code
+
+
+def _on_both_sides(mask: Mask, path: Array, axes: Sequence[int]) -> int:
+    """The tooth whose two parts a line runs between without touching either."""
+    across = np.zeros(mask.ndim)
+    across[[*axes]] = (path[-1] - path[0])[[*axes]][::-1] * [0.2, -0.2]
+    shifts = np.linspace(0, 1, 6)[:, None, None] * across
+    left, right = (
+        np.bincount(_values_at(mask, (path + side * shifts).reshape(-1, mask.ndim)), minlength=256)[
+            1:
+        ]
+        for side in (1, -1)
+    )
+    both = np.minimum(left, right)
+    return int(both.argmax()) + 1 if both.any() else 0
 
 
 def _plane(mask: Mask, point: Array, axes: Sequence[int]) -> Box:

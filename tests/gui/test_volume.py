@@ -42,7 +42,7 @@ def test_the_planes_are_linked_lettered_and_can_each_be_drawn_in(dentist):
     view, marks = dentist.panel.canvas.view, dentist.panel.marks
     letters = {"Axial": "RLAP", "Coronal": "RLSI", "Sagittal": "APSI"}
     for _ in PLANES:
-        for (name, (cut, *_)), code in zip(PLANES.items(), (11, 23, 33), strict=True):
+        for (name, (cut, *_)), code in zip(PLANES.items(), (11, 13, 33), strict=True):
             pane, centre = dentist.pane(name), TEETH[code].centre
             view.go_to(np.where(np.arange(3) == cut, centre, view.cursor))
             dentist.stroke(centre, on=pane, button=RIGHT)
@@ -61,17 +61,17 @@ def test_the_planes_are_linked_lettered_and_can_each_be_drawn_in(dentist):
             assert np.array_equal(dentist.mask, TRUTH), "a stroke is one undo step"
         dentist.press("W")
 
-    # What a side plane draws lies where its frame says: tooth 23 is coloured, and the air is not.
+    # What a side plane draws lies where its frame says: tooth 13 is coloured, and the air is not.
     dentist.press("L")
     dentist.press("S")
-    view.go_to(TEETH[23].centre)
+    view.go_to(TEETH[13].centre)
     pane = dentist.pane("Coronal")
-    beside = pane.frame.to_screen(np.add(TEETH[23].centre, (3, 0, 2))).toPoint()
+    beside = pane.frame.to_screen(np.add(TEETH[13].centre, (3, 0, 2))).toPoint()
     assert colour_at(pane, beside).saturation() > 30
     assert colour_at(pane, QPoint(40, pane.height() - 40)).saturation() == 0
     zoom = pane.frame.zoom
     dentist.wheel(pane, 2, Qt.KeyboardModifier.ControlModifier)
-    assert pane.frame.zoom > 1.3 * zoom and view.cursor == TEETH[23].centre
+    assert pane.frame.zoom > 1.3 * zoom and view.cursor == TEETH[13].centre
 
 
 def test_the_overviews_lead_to_a_tooth_and_follow_the_edits(dentist):
@@ -114,7 +114,7 @@ def test_a_click_brings_back_a_whole_tooth_with_its_number(dentist):
 
 
 def test_a_correction_on_two_slices_is_carried_between_them(dentist):
-    view, (z, y, x) = dentist.panel.canvas.view, TEETH[23].centre
+    view, (z, y, x) = dentist.panel.canvas.view, TEETH[13].centre
     dentist.press("I")
     assert "First correct one tooth on two or more slices" in dentist.says
     dentist.press("E")
@@ -123,7 +123,7 @@ def test_a_correction_on_two_slices_is_carried_between_them(dentist):
         view.go_to((level, y, x))
         dentist.stroke((level, y, x))
     drawn = dentist.mask.copy()
-    assert drawn[z, y, x] == 23
+    assert drawn[z, y, x] == 13
     dentist.press("I")
     carried = settled(dentist)
     assert not carried[z - 4 : z + 5, y, x].any()
