@@ -21,9 +21,9 @@ from sam import Sam
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import deepest_error
-from sts_napari.learning.clicks import CLICK_CHANNELS, Click, Clicker, Run
+from sts_napari.learning.clicks import Click, Clicker, Run
 from sts_napari.learning.inference import draft
-from sts_napari.learning.model import Model, load_model, shipped_model
+from sts_napari.learning.model import CLICK_CHANNELS, Model, load_model, shipped_model
 from sts_napari.scans import read_scan
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.scoring.teeth import score_teeth

@@ -23,9 +23,9 @@ from monai.networks.nets.dynunet import DynUNet
 from sts_napari.arrays import Mask, bounding_box
 from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import deepest_error
-from sts_napari.learning.clicks import CLICK_CHANNELS, Click, Clicker, Run
+from sts_napari.learning.clicks import Click, Clicker, Run
 from sts_napari.learning.inference import draft
-from sts_napari.learning.model import load_model, shipped_model
+from sts_napari.learning.model import CLICK_CHANNELS, load_model, shipped_model
 from sts_napari.learning.numbering import numbered
 from sts_napari.scans import Scan, read_scan, write_mask
 from sts_napari.scoring.overlap import Overlap

@@ -23,10 +23,10 @@ import torch
 
 from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import ClickLesson
-from sts_napari.learning.clicks import CLICK_CHANNELS
 from sts_napari.learning.device import best_device
-from sts_napari.learning.model import load_model, new_model
+from sts_napari.learning.model import CLICK_CHANNELS, load_model, new_model
 from sts_napari.learning.numbering import NumberingNetwork
+from sts_napari.learning.numbering_lesson import numbering_lesson
 from sts_napari.learning.recipe import Grid, read_recipe
 from sts_napari.learning.samples import Sample
 from sts_napari.learning.strategies import segmentation_trainer
@@ -88,7 +88,7 @@ def _from_nothing(
 def numbering(kind: Kind, data: Path) -> Path:
     recipe = tomllib.loads(shipped_recipe(f"{kind}-numbering").read_text())
     network, schedule = NumberingNetwork(**recipe["network"]), recipe["training"]
-    lesson = partial(numbering_data.lesson, numbering_data.source(kind, data), schedule["batch"])
+    lesson = partial(numbering_lesson, numbering_data.source(kind, data), schedule["batch"])
     trainer = partial(Trainer, network, lesson, schedule["learning_rate"], best_device(2))
     return stage(f"{kind}-numbering", trainer, schedule["steps"], recipe)
 
@@ -97,7 +97,9 @@ def clicks(kind: Kind, data: Path) -> Path:
     recipe = read_recipe(shipped_recipe(f"{kind}-clicks"))
     start, schedule = new_model(recipe, CLICK_CHANNELS), recipe.training
     click_data.start_from(start, load_model(one_device(data) if kind is Kind.PXI else cbct(data)))
-    lesson = ClickLesson(recipe, list(click_data.examples(kind, data, recipe.grid, SCANS)))
+    lesson = ClickLesson(
+        recipe.training, recipe.augment, list(click_data.examples(kind, data, recipe.grid, SCANS))
+    )
     device = best_device(kind.dims)
     trainer = partial(Trainer, start.network, lesson, schedule.learning_rate, device)
     return stage(f"{kind}-clicks", trainer, schedule.steps, asdict(recipe))

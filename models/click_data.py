@@ -8,23 +8,15 @@ import pxi_data
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.kinds import Kind
-from sts_napari.learning.click_lesson import Example
-from sts_napari.learning.grid import resize_mask, to_working
+from sts_napari.learning.click_lesson import Example, examples_of
 from sts_napari.learning.model import Model
 from sts_napari.learning.recipe import Grid
-from sts_napari.learning.samples import dentition_of
 from sts_napari.scans import read_scan
-from sts_napari.teeth.survey import survey
 
 
 def examples(kind: Kind, data: Path, grid: Grid, scans: Path) -> Iterator[Example]:
     for array, spacing, label in _panoramics(data) if kind is Kind.PXI else _volumes(data, scans):
-        box = dentition_of(array, spacing, label)
-        image = to_working(array[box], spacing, grid).half().numpy()
-        mask = resize_mask(label[box], image.shape)
-        for code, tooth in survey(mask).items():
-            if tooth.size > 2 * grid.smallest_core:
-                yield Example(image, mask, code, tooth)
+        yield from examples_of(array, spacing, label, grid)
 
 
 def _panoramics(data: Path) -> Iterator[tuple[Array, tuple[float, ...], Mask]]:

@@ -1,31 +1,23 @@
-"""The numbered outlines that the numbering models learn from, and their lesson."""
+"""The numbered outlines that the numbering models learn from."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 import jaw_data
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 from sts_napari.arrays import Array
 from sts_napari.kinds import Kind
-from sts_napari.learning.numbering import NO_NUMBER, NUMBERS, SEVERAL
-from sts_napari.learning.tooth_features import describe
-from sts_napari.learning.trainer import Step
+from sts_napari.learning.numbering import NUMBERS
+from sts_napari.learning.numbering_lesson import Source
 from sts_napari.phantom.arches import vary as vary_arch
-from sts_napari.phantom.dentitions import Piece, vary
+from sts_napari.phantom.dentitions import vary
 from sts_napari.phantom.eruption import as_child, with_impacted_teeth
 from sts_napari.phantom.generated_jaws import generate_jaws
 from sts_napari.phantom.jaws import Jaws, framed
 from sts_napari.teeth.outlines import SURFACE_POINTS, Outline, surfaces_of
 
 Dentition = tuple[dict[int, Outline], Array]
-# Draws a varied dentition, and the size of its scan.
-Source = Callable[[np.random.Generator], tuple[list[Piece], Array]]
 GENERATED = 8
 
 
@@ -63,26 +55,3 @@ def dentitions(data: Path, *, tuning: bool = False) -> list[Dentition]:
         if teeth and (index % 10 == 0) == tuning:
             result.append((teeth, np.array([patient["height"], patient["width"]], float)))
     return result
-
-
-def lesson(draw: Source, batch: int, step: Step) -> Tensor:
-    features, targets = [], []
-    for _ in range(batch):
-        pieces, shape = draw(step.rng)
-        target = np.zeros((len(pieces), SEVERAL + 1), np.float32)
-        for row, piece in enumerate(pieces):
-            columns = [NUMBERS.index(code) for code in piece.codes] or [NO_NUMBER]
-            target[row, columns], target[row, SEVERAL] = 1 / len(columns), len(columns) > 1
-        features.append(
-            torch.from_numpy(describe([piece.outline for piece in pieces], shape.tolist()))
-        )
-        targets.append(torch.from_numpy(target))
-    wanted = pad_sequence(targets, batch_first=True).to(step.device)
-    present = wanted.sum(-1) > 0
-    logits = step.student(pad_sequence(features, batch_first=True).to(step.device), present)[
-        present
-    ]
-    numbers = functional.cross_entropy(logits[:, :SEVERAL], wanted[present][:, :SEVERAL])
-    return numbers + functional.binary_cross_entropy_with_logits(
-        logits[:, SEVERAL], wanted[present][:, SEVERAL]
-    )

@@ -47,3 +47,9 @@ def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
     """A box with a margin along each axis, as far as the array goes."""
     sides = zip(box, margins, shape, strict=True)
     return tuple(slice(max(s.start - more, 0), min(s.stop + more, size)) for s, more, size in sides)
+
+
+def thinned(array: Array, about: int) -> Array:
+    """Every so many elements along each axis, to leave about that many."""
+    step = max(round((array.size / about) ** (1 / array.ndim)), 1)
+    return array[(slice(None, None, step),) * array.ndim]

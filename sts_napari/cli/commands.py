@@ -29,7 +29,8 @@ def run(options: Namespace) -> int:
         print(f"note: {note}", file=sys.stderr)
     for problem in outcome.problems:
         print(problem, file=sys.stderr)
-    print(outcome.summary)
+    if outcome.summary:
+        print(outcome.summary)
     return 1 if outcome.problems else 0
 
 
@@ -95,22 +96,29 @@ def _status(options: Namespace) -> Outcome:
             ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
         )
     for kind, of_kind in facts["kinds"].items():
-        ready = Readiness(Kind(kind), of_kind["training"], of_kind["check"])
+        ready = Readiness(Kind(kind), of_kind["training"], of_kind["check"], of_kind["new"])
         lines.append(f"{ready.words} Model {of_kind['model']} is in use.")
     return Outcome("\n".join(lines))
 
 
 def _train(options: Namespace) -> Outcome:
     from sts_napari.jobs.tasks import train_project
+    from sts_napari.learning import ranks
     from sts_napari.project.home import existing_project
 
-    return train_project(existing_project(options.project), options.minutes, options.recipe, _show)
+    with ranks.joined():
+        if ranks.rank():
+            ranks.follow()
+            return Outcome()
+        project = existing_project(options.project)
+        return train_project(project, options.minutes, options.recipe, _show)
 
 
 def _models(options: Namespace) -> Outcome:
     from sts_napari.errors import UserError
     from sts_napari.kinds import Kind
     from sts_napari.project.home import existing_project
+    from sts_napari.project.payoff import payoffs
     from sts_napari.project.versions import in_words, use_version, versions
 
     project = existing_project(options.project)
@@ -123,7 +131,10 @@ def _models(options: Namespace) -> Outcome:
         if kind not in tuple(Kind) or not number.isdecimal():
             raise UserError("--use takes pxi or cbct, and the model's number.")
         use_version(project, Kind(kind), int(number))
-    return Outcome("\n".join(f"{k}  {in_words(v)}" for k in Kind for v in versions(project, k)))
+    with project.reading() as db:
+        paid = {model: f"; {payoff.words}" for model, payoff in payoffs(db).items()}
+    listed = (version for kind in Kind for version in versions(project, kind))
+    return Outcome("\n".join(f"{v.kind}  {in_words(v)}{paid.get(v.id, '')}" for v in listed))
 
 
 def _export(options: Namespace) -> Outcome:

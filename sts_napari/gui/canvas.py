@@ -25,6 +25,7 @@ TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], n
 
 class Canvas(QObject):
     touched = Signal()  # the mask may have changed
+    stepped = Signal()  # a correction, which is one undo step, has begun
     preset_used = Signal()
     lost = Signal()  # something else has removed the scan or the mask from napari
     redrawn = Signal()  # anything that the other planes show too
@@ -154,6 +155,7 @@ class Canvas(QObject):
             with self.labels.block_history():
                 self.labels.data_setitem(*edit.changes(self.labels.data), refresh=False)
             self.labels.refresh()
+            self.stepped.emit()
 
     def continue_stroke(self, edit: Edit) -> None:
         """All until `end_stroke` is one undo step."""
@@ -161,6 +163,7 @@ class Canvas(QObject):
             if self._stroke is None:
                 self._stroke = ExitStack()
                 self._stroke.enter_context(self.labels.block_history())
+                self.stepped.emit()
             self.labels.data_setitem(*edit.changes(self.labels.data))
 
     def end_stroke(self) -> None:

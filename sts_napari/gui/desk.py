@@ -17,6 +17,7 @@ from sts_napari.gui.clerk import Clerk
 from sts_napari.gui.drafts import Drafts
 from sts_napari.gui.office import Office
 from sts_napari.gui.sheet import Sheet
+from sts_napari.gui.stopwatch import Stopwatch
 from sts_napari.project import home
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import Record, read_case_scan, read_record
@@ -44,6 +45,7 @@ class Desk(QObject):
         super().__init__()
         self.office, self.canvas = office, canvas
         self.drafts, self.autosave = Drafts(office), Autosave(office.clerk)
+        self.stopwatch = Stopwatch(office, canvas)
         self.case_id: int | None = None  # set at once; `sheet` follows when the case is read
         self.sheet: Sheet | None = None
         self.unopenable = ""
@@ -71,6 +73,7 @@ class Desk(QObject):
 
     def open(self, case_id: int | None) -> None:
         self.autosave.flush()
+        self.stopwatch.time(None)
         self.case_id, self.sheet, self.unopenable, self.selected = case_id, None, "", 0
         self._busy = False
         self.canvas.highlight(0)
@@ -171,6 +174,7 @@ class Desk(QObject):
 
     def _leave(self) -> None:
         self.autosave.flush()
+        self.stopwatch.time(None)
         self.case_id = self.sheet = None
         self._survey_timer.stop()
         self._read_only([])
@@ -209,6 +213,7 @@ class Desk(QObject):
         if (sheet := self.sheet) is not None:
             sheet.work, sheet.teeth = work, sheet.record.teeth
             self.canvas.show_mask(work.mask)
+            self.stopwatch.time(sheet.id)
             self.canvas.view.frame_teeth(sheet.teeth)
             self.resurvey()
 

@@ -47,13 +47,13 @@ def show_help(parent: QWidget) -> QDialog:
     )
     page = QTextBrowser()
     page.setHtml(HELP.format(keys=keys))
-    return _show(parent, "Labelling teeth", page, (560, 600))
+    return show_dialog(parent, "Labelling teeth", page, (560, 600))
 
 
 def show_text(parent: QWidget, title: str, text: str) -> QDialog:
     page = QTextBrowser()
     page.setPlainText(text)
-    return _show(parent, title, page, (640, 360))
+    return show_dialog(parent, title, page, (640, 360))
 
 
 def export_form(office: Office) -> Container:  # type: ignore[type-arg]
@@ -85,10 +85,10 @@ def export_form(office: Office) -> Container:  # type: ignore[type-arg]
 
 
 def show_form(parent: QWidget, title: str, form: Container) -> QDialog:  # type: ignore[type-arg]
-    return _show(parent, title, form.native, (480, 0))
+    return show_dialog(parent, title, form.native, (480, 0))
 
 
-def _show(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> QDialog:
+def show_dialog(parent: QWidget, title: str, content: QWidget, size: tuple[int, int]) -> QDialog:
     dialog = QDialog(parent, windowTitle=title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     QVBoxLayout(dialog).addWidget(content)

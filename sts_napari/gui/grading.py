@@ -147,6 +147,7 @@ class Grading(QObject):
                 self._office.complain(error)
 
         desk.autosave.flush()  # whatever happens to the grade, the edits are kept
+        desk.stopwatch.flush()
         desk.set_busy(True)
         self._office.clerk.do(write, done, failed)
 

@@ -70,6 +70,7 @@ class Panel(QWidget):
 
         for name in ("feedback", "tooth_feedback", "renumber"):  # their fields are on this page
             actions.on(name, partial(self.tabs.setCurrentIndex, 0))
+        self.retrain.due.connect(self._suggest)
         self.grading.finished.connect(self.worklist.advance)
         self.grading.questioned.connect(self._show_question)
         self.canvas.lost.connect(self._put_back, Qt.ConnectionType.QueuedConnection)
@@ -121,6 +122,9 @@ class Panel(QWidget):
     def _put_back(self) -> None:
         if self.isVisible():  # napari removes every layer as it closes
             self.canvas.put_back()
+
+    def _suggest(self, due: bool) -> None:
+        self.tabs.setTabText(self.tabs.indexOf(self.retrain), "Retrain now" if due else "Retrain")
 
     def _show_question(self) -> None:
         if self.grading.question:

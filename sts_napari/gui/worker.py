@@ -10,6 +10,7 @@ from sts_napari.progress import Outcome
 from sts_napari.project.project import Project
 
 DIED = "It stopped unexpectedly; the computer may have run out of memory. No work was lost."
+RESUMES = "Retraining will go on from where it stopped."
 
 
 class Worker(QObject):
@@ -71,4 +72,5 @@ class Worker(QObject):
 
     def _end(self, *_: object) -> None:
         self._read()
-        self.ended.emit(self._outcome or Outcome(problems=[DIED]))
+        words = f"{DIED} {RESUMES}" if self.job == "train" else DIED
+        self.ended.emit(self._outcome or Outcome(problems=[words]))

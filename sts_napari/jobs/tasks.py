@@ -9,7 +9,7 @@ from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.exporting import Export, export
 from sts_napari.project.project import Project
 from sts_napari.project.splits import readiness
-from sts_napari.project.worklist import worklist
+from sts_napari.project.worklist import all_rows
 
 
 def train_project(
@@ -23,7 +23,7 @@ def train_project(
         raise UserError("The time to train must be above 0 minutes and at most a week.")
     chosen = None
     if recipe is None:
-        kinds = sorted({row.kind for row in worklist(project)}, key=list(Kind).index)
+        kinds = sorted({row.kind for row in all_rows(project)}, key=list(Kind).index)
     elif recipe in tuple(Kind):
         kinds = [Kind(recipe)]
     elif Path(recipe).is_file():
@@ -47,6 +47,7 @@ def train_project(
             result.summary if len(ready) == 1 else f"The {kind.words} model. {result.summary}"
         )
         outcome.problems += result.problems
+        outcome.notes += result.notes
     outcome.summary = "\n".join(verdicts)
     return outcome
 
@@ -54,7 +55,7 @@ def train_project(
 def export_project(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:
     """Export, first drafting whatever the format needs a draft for."""
     problems = []
-    if how.takes_drafts and any(row.untouched for row in worklist(project)):
+    if how.takes_drafts and any(row.untouched for row in all_rows(project)):
         from sts_napari.project.drafting import draft_all
 
         problems = draft_all(project, report)

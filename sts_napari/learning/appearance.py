@@ -32,14 +32,14 @@ def _restyle(image: Tensor, strength: float, rng: np.random.Generator) -> Tensor
         return rng.uniform(-spread, spread) * strength
 
     if sometimes(0.5):  # the vendors' local contrast filters
-        broad = _blur(image, rng.uniform(8, 40))
+        broad = blur(image, rng.uniform(8, 40))
         image = broad * rng.uniform(0.5, 1) + (image - broad) * (
             1 + strength * rng.uniform(-0.3, 1.5)
         )
     if sometimes(0.3):  # edge enhancement
-        image = image + (image - _blur(image, rng.uniform(2, 5))) * rng.uniform(0, 2) * strength
+        image = image + (image - blur(image, rng.uniform(2, 5))) * rng.uniform(0, 2) * strength
     elif sometimes(0.3):  # a low resolution, or a patient who moved
-        image = _blur(image, rng.uniform(1, 1 + 1.2 * strength))
+        image = blur(image, rng.uniform(1, 1 + 1.2 * strength))
     if sometimes(0.7):  # another tone curve
         image = image + around_zero(0.25) * torch.sin(
             rng.uniform(1.5, 3.5) * image + rng.uniform(0, 6.3)
@@ -56,7 +56,7 @@ def _restyle(image: Tensor, strength: float, rng: np.random.Generator) -> Tensor
     return image
 
 
-def _blur(image: Tensor, pixels: float) -> Tensor:
+def blur(image: Tensor, pixels: float) -> Tensor:
     size = image.shape[1:]
     small = [max(round(side / pixels), 1) for side in size]
     mode = "area" if pixels > 2 else LINEAR[len(size)]

@@ -1,6 +1,6 @@
 """Teaching the click model by simulating a dentist."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,11 +12,12 @@ from torch.nn import functional
 from sts_napari.arrays import Array, Mask, bounding_box, box_around
 from sts_napari.learning.appearance import restyle, smooth_noise
 from sts_napari.learning.clicks import click_planes
+from sts_napari.learning.grid import resize_mask, to_working
 from sts_napari.learning.patches import cut_patch
-from sts_napari.learning.recipe import Recipe
-from sts_napari.learning.samples import Sample
+from sts_napari.learning.recipe import Augment, Grid, Schedule
+from sts_napari.learning.samples import Sample, dentition_of
 from sts_napari.learning.trainer import Step
-from sts_napari.teeth.survey import Tooth
+from sts_napari.teeth.survey import Tooth, survey
 
 GOES_ON = 0.55  # the chance that a tooth gets another click, on the model's own last answer
 
@@ -45,6 +46,17 @@ class Example:
     mask: Mask
     code: int
     tooth: Tooth
+
+
+def examples_of(
+    array: Array, spacing: Sequence[float], label: Mask, grid: Grid
+) -> Iterator[Example]:
+    box = dentition_of(array, spacing, label)
+    image = to_working(array[box], spacing, grid).half().numpy()
+    mask = resize_mask(label[box], image.shape)
+    for code, tooth in survey(mask).items():
+        if tooth.size > 2 * grid.smallest_core:
+            yield Example(image, mask, code, tooth)
 
 
 @dataclass
@@ -83,12 +95,12 @@ def deepest_error(
 class ClickLesson:
     """Each place in the batch stays with one tooth for a few clicks, so no pass is wasted."""
 
-    def __init__(self, recipe: Recipe, examples: Sequence[Example]) -> None:
-        self._recipe, self._examples = recipe, examples
+    def __init__(self, schedule: Schedule, augment: Augment, examples: Sequence[Example]) -> None:
+        self._schedule, self._augment, self._examples = schedule, augment, examples
         self._going: list[_Exercise] = []
 
     def __call__(self, step: Step) -> Tensor:
-        schedule, rng = self._recipe.training, step.rng
+        schedule, rng = self._schedule, step.rng
         batch = [old for old in self._going if rng.random() < GOES_ON and _click(old, rng)]
         while len(batch) < schedule.batch:
             if _click(new := self._begin(rng), rng):
@@ -118,7 +130,7 @@ class ClickLesson:
     def _begin(self, rng: np.random.Generator) -> _Exercise:
         example, patch = (
             self._examples[int(rng.integers(len(self._examples)))],
-            self._recipe.training.patch,
+            self._schedule.patch,
         )
         box = box_around(example.tooth.centre, [max(patch)] * len(patch), example.mask.shape)
         mask = example.mask[box]
@@ -136,7 +148,7 @@ class ClickLesson:
             Sample(example.image[box], planes, np.zeros(0)),
             centre,
             patch,
-            self._recipe.augment,
+            self._augment,
             rng,
         )
         habits = HABITS[len(patch)]
@@ -151,7 +163,7 @@ class ClickLesson:
             grey = ndimage.uniform_filter(image[0].numpy(), 3)
             metal = ndimage.maximum_filter(grey > max(np.quantile(grey[whole], 0.3) + 0.45, 0.7), 3)
             truth = whole & ~metal if (whole & ~metal).sum() > 0.4 * whole.sum() else whole
-        styled = restyle(image[None], self._recipe.augment.appearance, rng)[0]
+        styled = restyle(image[None], self._augment.appearance, rng)[0]
         if rng.random() < 0.55:
             return _Exercise(styled, truth, np.zeros_like(truth))
         return _Exercise(styled, truth, _spoiled(tooth, other, level, rng))

@@ -15,14 +15,12 @@ from sts_napari.learning.appearance import LINEAR
 from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.finder import dentition_box
 from sts_napari.learning.grid import grey_range, normalised, resize, working_shape
-from sts_napari.learning.model import Model
+from sts_napari.learning.model import CLICK_CHANNELS, Model
 from sts_napari.teeth.codes import free_code, teeth_in
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.strokes import tooth_near
 from sts_napari.teeth.survey import survey
 
-# In: the image, the tooth so far, the clicks that add and those that take away. Out: the tooth.
-CLICK_CHANNELS = 4, 1
 DOT, GLOW = 2.5, 14.0  # radii in working pixels: every click's dot, and the newest one's glow
 ROOM = {2: 0, 3: 16}  # more than the patches that were learned on, for a tooth that lies flat
 SAME_TOOTH = 0.3  # if this much of what a click finds is one known tooth, the click is about that

@@ -15,7 +15,8 @@ def best_device(dims: int) -> torch.device:
     if chosen := os.environ.get("STS_NAPARI_DEVICE"):
         return torch.device(chosen)
     if torch.cuda.is_available():
-        return torch.device("cuda")
+        torch.backends.cudnn.benchmark = torch.is_grad_enabled()  # patches have one size, scans not
+        return torch.device("cuda", torch.cuda.current_device())
     if torch.backends.mps.is_available() and _runs_convolutions(torch.device("mps"), dims):
         return torch.device("mps")
     return torch.device("cpu")
@@ -30,15 +31,21 @@ def place(network: Net, device: torch.device) -> Net:
     return network
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    """bf16 where the hardware has it; emulated, it is far slower than fp32."""
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """bf16 where the hardware has it, since emulated it is far slower; fp16 on older CUDA cards."""
+    if os.environ.get("STS_NAPARI_BF16") == "0":
+        return None
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        flags = torch.cpu.get_capabilities()
-        native = device.type == "cpu" and bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
-    wanted = os.environ.get("STS_NAPARI_BF16") != "0"
-    return torch.autocast(device.type, torch.bfloat16, enabled=native and wanted)
+        return torch.bfloat16 if native else torch.float16
+    flags = torch.cpu.get_capabilities()
+    native = device.type == "cpu" and bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
+    return torch.bfloat16 if native else None
+
+
+def autocast(device: torch.device) -> torch.autocast:
+    dtype = half_precision(device)
+    return torch.autocast(device.type, dtype, enabled=dtype is not None)
 
 
 def _runs_convolutions(device: torch.device, dims: int) -> bool:

@@ -56,7 +56,7 @@ def draft(
     owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
     owners = without_specks(owners, tooth > 0.5, grid.smallest_core)
     step = np.multiply(spacing, array[seen].shape) / tooth.shape
-    owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist())
+    owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist(), model.numbering)
     return finished(owners, tooth, number_doubt, seen, array.shape)
 
 

@@ -1,25 +1,38 @@
-"""A model: a U-Net with the recipe that it was made by."""
+"""A model: a U-Net with the recipe that it was made by, and the helpers that learned with it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from sts_napari.learning.network import CHANNELS, ResidualUNet
+from sts_napari.learning.numbering import NumberingNetwork
 from sts_napari.learning.recipe import Recipe, parse_recipe
-from sts_napari.learning.weights import load_weights, save_weights
+from sts_napari.learning.weights import load_weights, save_tensors
 from sts_napari.shipped import shipped_weights
 
-# Input and output channels.
+# Input and output channels. A click model takes the image, the tooth so far, the clicks that add
+# and those that take away, and gives the tooth.
 SEGMENTS = 1, CHANNELS
+CLICK_CHANNELS = 4, 1
+NUMBERING, CLICKS = "numbering/", "clicks/"  # what the helpers' tensors' names begin with
 
 
 @dataclass(frozen=True)
 class Model:
+    """A helper that is None is the shipped one."""
+
     recipe: Recipe
     network: ResidualUNet
+    numbering: NumberingNetwork | None = None
+    clicks: "Model | None" = None
+    simulated: bool = False  # it was retrained, and still has not met a real scan
+
+    @property
+    def click_model(self) -> "Model":
+        return self.clicks or shipped_model(f"{self.recipe.kind}-clicks", CLICK_CHANNELS)
 
 
 def new_model(recipe: Recipe, channels: tuple[int, int] = SEGMENTS) -> Model:
@@ -27,20 +40,39 @@ def new_model(recipe: Recipe, channels: tuple[int, int] = SEGMENTS) -> Model:
 
 
 def save_model(model: Model, path: Path) -> None:
-    save_weights(model.network, asdict(model.recipe), path)
+    header, tensors = asdict(model.recipe), model.network.state_dict()
+    header["simulated"] = model.simulated
+    if model.numbering is not None:
+        header[NUMBERING] = model.numbering.shape
+        tensors |= model.numbering.state_dict(prefix=NUMBERING)
+    if model.clicks is not None:
+        header[CLICKS] = asdict(model.clicks.recipe)
+        tensors |= model.clicks.network.state_dict(prefix=CLICKS)
+    save_tensors(tensors, header, path)
 
 
 def load_model(path: Path, channels: tuple[int, int] = SEGMENTS) -> Model:
-    def build(recipe: dict[str, Any], tensors: dict[str, Tensor]) -> Model:
-        model = new_model(parse_recipe(recipe), channels)
-        model.network.load_state_dict(tensors)
-        model.network.eval()
-        return model
+    def build(header: dict[str, Any], tensors: dict[str, Tensor]) -> Model:
+        def fill(network: nn.Module, prefix: str) -> None:
+            names = [name for name in tensors if name.startswith(prefix)]
+            network.load_state_dict({n.removeprefix(prefix): tensors.pop(n) for n in names})
+            network.eval()
+
+        numbering = clicks = None
+        if NUMBERING in header:
+            fill(numbering := NumberingNetwork(**header.pop(NUMBERING)), NUMBERING)
+        if CLICKS in header:
+            clicks = new_model(parse_recipe(header.pop(CLICKS)), CLICK_CHANNELS)
+            fill(clicks.network, CLICKS)
+        simulated = bool(header.pop("simulated", False))
+        model = new_model(parse_recipe(header), channels)
+        fill(model.network, "")
+        return replace(model, numbering=numbering, clicks=clicks, simulated=simulated)
 
     return load_weights(path, build)
 
 
 @cache
-def shipped_model(name: str) -> Model:
-    """`name` is a kind of scan, or "cbct-finder"."""
-    return load_model(shipped_weights(name))
+def shipped_model(name: str, channels: tuple[int, int] = SEGMENTS) -> Model:
+    """`name` is a folder of `models/`."""
+    return load_model(shipped_weights(name), channels)

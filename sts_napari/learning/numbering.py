@@ -40,6 +40,7 @@ class NumberingNetwork(nn.Module):
     def __init__(self, width: int, layers: int, heads: int, dims: int = 2) -> None:
         super().__init__()
         self.heads, self.dims = heads, dims
+        self.shape = {"width": width, "layers": layers, "heads": heads, "dims": dims}
         self.embed = nn.Sequential(
             nn.Linear(FEATURES[dims], 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
@@ -114,14 +115,16 @@ def number_teeth(
     ]
 
 
-def numbered(owners: Mask, inside: Array, spacing: Sequence[float]) -> tuple[Mask, Array]:
+def numbered(
+    owners: Mask, inside: Array, spacing: Sequence[float], network: NumberingNetwork | None = None
+) -> tuple[Mask, Array]:
     """The same teeth under their FDI codes, and the doubt of each code.
 
     Only the pixels that are `inside` make a tooth's shape; a tooth with none is dropped.
     """
     teeth, kind = owners * inside, Kind.PXI if owners.ndim == 2 else Kind.CBCT
     outlines = outlines_of(teeth) if kind is Kind.PXI else surfaces_of(teeth, spacing)
-    numbers = number_teeth(_shipped(kind), [*outlines.values()], owners.shape)
+    numbers = number_teeth(network or shipped_numbering(kind), [*outlines.values()], owners.shape)
     codes, doubts, spare = np.zeros(256, np.uint8), np.zeros(256, np.float32), iter(UNNUMBERED)
     for old, number in zip(outlines, numbers, strict=True):
         codes[old] = code = number.code or next(spare)
@@ -130,5 +133,5 @@ def numbered(owners: Mask, inside: Array, spacing: Sequence[float]) -> tuple[Mas
 
 
 @cache
-def _shipped(kind: Kind) -> NumberingNetwork:
+def shipped_numbering(kind: Kind) -> NumberingNetwork:
     return load_numbering(shipped_weights(f"{kind}-numbering"))

@@ -1,7 +1,7 @@
 """Cutting randomly placed, turned and warped patches out of samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,14 +17,13 @@ from sts_napari.learning.samples import Sample, opened
 ON_TEETH = 0.65  # the share of patches centred near a landmark
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     image: Tensor  # (batch, 1, *patch)
     target: Tensor  # (batch, channel, *patch), 0..1
     known: Tensor  # like `target`: 1 where the label speaks of that channel
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(self.image.to(device), self.target.to(device), self.known.to(device))
+        return Batch(*(part.to(device, non_blocking=device.type == "cuda") for part in self))
 
 
 def draw_batch(

@@ -70,6 +70,14 @@ class Schedule:
     learning_rate: float
     strategy: str = "supervised"
     unlabelled_batch: int = 0
+    unlabelled_weight: float = 0.5
+    # A teacher's pixel teaches when it is this sure, in a patch whose expected Dice is `screen`.
+    sure: float = 0.9
+    screen: float = 0.0
+    # The chances that a student's unlabelled patch gets a piece of another, and that a patch takes
+    # on the texture of an unlabelled one.
+    cutmix: float = 0.0
+    fourier: float = 0.0
     # How much it costs, beyond the plain loss, to run two teeth together.
     seam_weight: float = 0.0
     # The length of a run that is given no time budget.
@@ -79,6 +87,10 @@ class Schedule:
         _require(
             min(*self.patch, self.batch, self.learning_rate, self.steps) > 0,
             "patch, batch, learning_rate and steps must be positive",
+        )
+        _require(
+            all(0 <= share <= 1 for share in (self.sure, self.screen, self.cutmix, self.fourier)),
+            "sure, screen, cutmix and fourier must be between 0 and 1",
         )
 
 

@@ -1,20 +1,22 @@
 """Scans and labels made ready for training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 
 from sts_napari.arrays import Array, Box, Mask, bounding_box
 from sts_napari.learning.finder import dentition_box, with_margin
-from sts_napari.learning.grid import resize, resize_mask, to_working
+from sts_napari.learning.grid import resize, resize_mask, to_working, working_shape
 from sts_napari.learning.network import CHANNELS, CORE, TOOTH
 from sts_napari.learning.recipe import Grid
 from sts_napari.teeth.split import cores_of
 from sts_napari.teeth.values import Label
 
 LANDMARKS = 512
+RIM = 3  # working pixels
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,21 @@ def labelled_sample(
     box = dentition_of(array, spacing, label.mask)
     cropped = replace(label, mask=label.mask[box])
     return whole_sample(array[box], spacing, cropped, grid, None if unsure is None else unsure[box])
+
+
+def partial_sample(
+    array: Array, spacing: Sequence[float], mask: Mask, trusted: Collection[int], grid: Grid
+) -> Sample:
+    """Only the `trusted` teeth teach, with the background close by that no other tooth is near."""
+    box = dentition_of(array, spacing, mask)
+    good = mask[box] * np.isin(mask[box], [*trusted])
+    shape = working_shape(good.shape, spacing, grid)
+    inside, others = (resize(teeth, shape).numpy() > 0 for teeth in (good > 0, mask[box] != good))
+    rim = ndimage.maximum_filter(inside, 2 * RIM + 1) & ~ndimage.maximum_filter(others, 4 * RIM + 1)
+    # Where two teeth touch, the seam between them is not known either.
+    known = (inside | rim) & ~ndimage.maximum_filter(others, 2 * grid.seam + 1)
+    sample = whole_sample(array[box], spacing, Label(good, separated=True), grid, ~known)
+    return replace(sample, weight=np.count_nonzero(good) / np.count_nonzero(mask))
 
 
 def dentition_of(array: Array, spacing: Sequence[float], mask: Mask) -> Box:

@@ -6,15 +6,19 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from sts_napari.errors import UserError
 from sts_napari.files import atomic_write
-from sts_napari.learning.device import Net, autocast, place
+from sts_napari.learning import ranks
+from sts_napari.learning.device import Net, autocast, half_precision, place
+from sts_napari.learning.failures import in_plain_words
+from sts_napari.learning.feeding import Draw, feed
 
 WARM_UP = 0.04
 LONGEST_AVERAGE = 0.995
@@ -30,9 +34,10 @@ class Step:
     device: torch.device
     rng: np.random.Generator
     progress: float  # 0..1 through the run
+    drawn: Any = None  # the examples, if the trainer was told how to draw them
 
 
-# Draws one step's examples and returns their loss.
+# Returns one step's loss, from one pass of the student.
 Lesson = Callable[[Step], Tensor]
 
 
@@ -44,7 +49,10 @@ class Tick:
 
 
 class Trainer(Generic[Net]):
-    """Trains a copy of a network. The result, `teacher`, is the running average of its weights."""
+    """Trains a copy of a network. The result, `teacher`, is the running average of its weights.
+
+    With `shared`, each of torchrun's processes draws its own examples and all step together.
+    """
 
     def __init__(
         self,
@@ -53,62 +61,75 @@ class Trainer(Generic[Net]):
         learning_rate: float,
         device: torch.device,
         seed: int = 0,
+        *,
+        draw: Draw | None = None,
+        shared: bool = False,
     ) -> None:
-        self.lesson, self.learning_rate, self.device, self.seed = (
-            lesson,
-            learning_rate,
-            device,
-            seed,
-        )
+        self.lesson, self.draw, self.shared = lesson, draw, shared
+        self.learning_rate, self.device, self.seed = learning_rate, device, seed
         self.student = place(copy.deepcopy(network), device).train()
         self.teacher = copy.deepcopy(self.student).eval()
         self.optimizer = torch.optim.AdamW(self.student.parameters(), weight_decay=0.02, fused=True)
-        self.step = 0
+        narrow = half_precision(device) is torch.float16  # small gradients would round to nothing
+        self._scaler = torch.GradScaler(device.type, enabled=narrow)
+        self.step, self.progress = 0, 0.0
 
     def run_steps(self, steps: int) -> Iterator[Tick]:
         return self._run(lambda: self.step / steps)
 
-    def run_seconds(self, seconds: float) -> Iterator[Tick]:
-        began = time.monotonic()
-        return self._run(lambda: (time.monotonic() - began) / seconds if self.step else 0.0)
+    def run_seconds(
+        self, seconds: float, clock: Callable[[], float] = time.monotonic
+    ) -> Iterator[Tick]:
+        """`seconds` is for a whole run; a resumed one takes only its remaining share."""
+        began, done, first = clock(), self.progress, self.step
+        return self._run(lambda: done + (clock() - began) / seconds * (self.step > first))
 
     def save_checkpoint(self, path: Path) -> None:
         parts = {name: getattr(self, name).state_dict() for name in CHECKPOINTED}
         with atomic_write(path) as file:
-            torch.save({"step": self.step, **parts}, file)
+            torch.save({"step": self.step, "progress": self.progress, **parts}, file)
 
     def load_checkpoint(self, path: Path) -> None:
         state = torch.load(path, map_location=self.device, weights_only=True)
         for name in CHECKPOINTED:
             getattr(self, name).load_state_dict(state[name])
-        self.step = state["step"]
+        self.step, self.progress = state["step"], state["progress"]
 
     def _run(self, progress: Callable[[], float]) -> Iterator[Tick]:
-        while (done := progress()) < 1:
-            loss = self._train_step(done)
-            yield Tick(self.step, min(progress(), 1.0), loss)
+        with in_plain_words():
+            student = ranks.in_step(self.student) if self.shared else self.student
+            rank = ranks.rank() if self.shared else 0
+            examples = feed(self.draw, self.seed, self.step, rank, self.device)
+            self.progress = progress()
+            while self.progress < 1:
+                figures = torch.tensor([self._train_step(student, *next(examples)), progress()])
+                # Clocks differ, and all processes must stop at the same step.
+                loss, done = (ranks.mean(figures) if self.shared else figures).tolist()
+                if not math.isfinite(loss):
+                    raise UserError(
+                        "Training went unstable and was stopped. Try a lower learning_rate."
+                    )
+                self.progress = min(done, 1.0)
+                yield Tick(self.step, self.progress, loss)
 
-    def _train_step(self, progress: float) -> float:
-        rate = min(progress / WARM_UP + 0.05, 1) * (0.51 + 0.49 * math.cos(math.pi * progress))
-        self.optimizer.param_groups[0]["lr"] = self.learning_rate * rate
-        # Seeded by the step, so that a resumed run sees the examples it would have seen.
-        rng = np.random.default_rng([self.seed, self.step])
-        student, teacher = autocast(self.device)(self.student), autocast(self.device)(self.teacher)
-        loss = self.lesson(Step(student, teacher, self.device, rng, progress))
-        if not math.isfinite(loss.item()):
-            raise UserError("Training went unstable and was stopped. Try a lower learning_rate.")
+    def _train_step(self, student: nn.Module, rng: np.random.Generator, drawn: Any) -> float:
+        rise, fall = self.progress / WARM_UP + 0.05, math.cos(math.pi * self.progress)
+        self.optimizer.param_groups[0]["lr"] = (
+            self.learning_rate * min(rise, 1) * (0.51 + 0.49 * fall)
+        )
+        fast = [autocast(self.device)(network) for network in (student, self.teacher)]
+        loss = self.lesson(Step(fast[0], fast[1], self.device, rng, self.progress, drawn))
         self.optimizer.zero_grad()
-        loss.backward()
+        self._scaler.scale(loss).backward()
+        self._scaler.unscale_(self.optimizer)
         nn.utils.clip_grad_norm_(self.student.parameters(), 2.0)
-        self.optimizer.step()
+        self._scaler.step(self.optimizer)
+        self._scaler.update()
         self.step += 1
-        self._average()
+        keep = min(self.step / (self.step + 9), LONGEST_AVERAGE)
+        get_ema_multi_avg_fn(keep)(_floats(self.teacher), _floats(self.student), None)
         return loss.item()
 
-    @torch.no_grad()
-    def _average(self) -> None:
-        keep = min(self.step / (self.step + 9), LONGEST_AVERAGE)
-        student = self.student.state_dict()
-        for name, value in self.teacher.state_dict().items():
-            if value.is_floating_point():
-                value.lerp_(student[name], 1 - keep)
+
+def _floats(network: nn.Module) -> list[Tensor]:
+    return [value for value in network.state_dict().values() if value.is_floating_point()]

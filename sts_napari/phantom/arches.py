@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sts_napari.phantom.dentitions import Piece
 from sts_napari.teeth.codes import LOWER, UPPER, is_upper, mirrored
-from sts_napari.teeth.outlines import SURFACE_POINTS, Outline
+from sts_napari.teeth.outlines import SURFACE_POINTS, Outline, Piece
 
 Teeth = dict[int, Outline]
 

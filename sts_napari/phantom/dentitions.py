@@ -1,30 +1,12 @@
 """Varying a numbered dentition's outlines the way patients, devices and drafts vary."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from sts_napari.arrays import Array
 from sts_napari.teeth.codes import is_upper, mirrored, row_of
-from sts_napari.teeth.outlines import POINTS, Outline
-
-
-@dataclass(frozen=True)
-class Piece:
-    """An outline and the permanent teeth in it: none, one, or several that a draft merged."""
-
-    outline: Outline
-    codes: tuple[int, ...]
-
-    @property
-    def centre(self) -> Array:
-        points = self.outline.points
-        centre: Array = (points.min(axis=0) + points.max(axis=0)) / 2
-        return centre
-
-    def moved(self, scale: Array | list[float], to: Array, codes: tuple[int, ...]) -> "Piece":
-        points = (self.outline.points - self.centre) * scale + to
-        return Piece(Outline(points, self.outline.area * float(np.prod(scale))), codes)
+from sts_napari.teeth.outlines import POINTS, Outline, Piece
 
 
 def vary(

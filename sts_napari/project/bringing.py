@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from sts_napari.drafters import load_drafter
+from sts_napari.drafters import OwnModel, load_drafter
 from sts_napari.drafters.nnunet import NnUNet
 from sts_napari.progress import Outcome
 from sts_napari.project.project import Project
@@ -23,7 +23,8 @@ def bring_model(project: Project, source: Path) -> Outcome:
         digest = file_digest(weights)
         version = next((v for v in versions(project, drafter.kind) if v.digest == digest), None)
         if version is None:
-            version = ModelVersion(kind=drafter.kind, simulated=False, brought_from=origin)
+            simulated = isinstance(drafter, OwnModel) and drafter.model.simulated
+            version = ModelVersion(kind=drafter.kind, simulated=simulated, brought_from=origin)
             with project.writing() as db:
                 add_version(project, db, version, weights, use=False)
     use_version(project, drafter.kind, version.number)

@@ -10,14 +10,16 @@ from sqlalchemy import select
 from sts_napari.errors import UnreadableError, UserError
 from sts_napari.progress import Outcome, Progress, Report, counted, silent
 from sts_napari.project.masks import Work
+from sts_napari.project.patients import Register, patient_of
 from sts_napari.project.project import Project, case_of
-from sts_napari.project.schema import Case, Patient
+from sts_napari.project.schema import Case
 from sts_napari.project.sources import geometry_of, link, looks_unchanged, scan_path
 from sts_napari.project.store import file_digest
 from sts_napari.project.terms import Action, State
 from sts_napari.project.workflow import add_imported
 from sts_napari.scans import read_mask, read_scan
 from sts_napari.scans.finding import Found, find_scans
+from sts_napari.scans.likeness import Likeness
 from sts_napari.scans.names import name_of
 from sts_napari.scans.preview import thumbnail
 from sts_napari.teeth.values import interpret
@@ -56,6 +58,7 @@ def import_found(
     report: Report = silent,
 ) -> Outcome:
     outcome, tally = Outcome(problems=[*found.problems], notes=[*found.notes]), Counter[str]()
+    register = Register()
     with project.reading() as db:
         known = {scan_path(project, case): case for case in db.scalars(select(Case))}
     for index, pair in enumerate(found.pairs):
@@ -66,7 +69,7 @@ def import_found(
         try:
             case, new = known.get(path.resolve()), False
             if case is None or not looks_unchanged(project, case):
-                case, new = _add_scan(project, path, simulated)
+                case, new = _add_scan(project, path, simulated, register)
             tally["new" if new else "known"] += 1
             if new and case.note:
                 outcome.notes.append(f"{path}: {case.note}")
@@ -85,12 +88,14 @@ def import_found(
     return outcome
 
 
-def _add_scan(project: Project, path: Path, simulated: bool) -> tuple[Case, bool]:
+def _add_scan(
+    project: Project, path: Path, simulated: bool, register: Register
+) -> tuple[Case, bool]:
     """The scan's case, and whether it is new. A scan is known by its content, wherever it lies."""
     if re.search("[\ud800-\udfff]", str(path.resolve())):  # bytes that Python could not decode
         raise UnreadableError("its name or folder is in an unknown encoding; rename it")
     scan = read_scan(path)
-    digest = file_digest(path)
+    digest, likeness = file_digest(path), Likeness.of(scan)
     picture = project.thumbnail_file(digest)
     picture.parent.mkdir(parents=True, exist_ok=True)
     thumbnail(scan).save(picture)
@@ -100,8 +105,12 @@ def _add_scan(project: Project, path: Path, simulated: bool) -> tuple[Case, bool
             if not looks_unchanged(project, case):
                 link(project, case, path)
             return case, False
+        twins = register.twins(db, scan.kind, likeness.fingerprint)
         case = Case(
-            patient=Patient(key=digest),  # these formats name no patient, so each scan is one
+            patient=patient_of(db, digest, twins),
+            patient_key=digest,
+            fingerprint=likeness.fingerprint,
+            look=likeness.look,
             kind=scan.kind,
             name=name_of(path),
             simulated=simulated,

@@ -20,6 +20,7 @@ class Work:
     model_id: int | None = None
     # The digest of the draft that it began as, which a newer draft may have replaced since.
     began_as: str | None = None
+    origin: Packed | None = None  # that draft; unlike `began_as`, it is stored with the mask
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ def current_work(project: Project, case: Case) -> Work | None:
     """
     if case.work_digest is not None:
         packed, _ = read_packed(project.mask_file("work", case.id, case.work_digest))
-        return Work(packed.unpack(), case.work_separated, case.work_model_id)
+        origin = _origin(project, case.id, case.work_origin)
+        return Work(packed.unpack(), case.work_separated, case.work_model_id, origin=origin)
     if case.shown is not None:
         return revision_work(project, case.revision(case.shown))
     draft = stored_draft(project, case)
@@ -64,14 +66,29 @@ def current_work(project: Project, case: Case) -> Work | None:
 
 def revision_work(project: Project, revision: Revision) -> Work:
     packed, _ = read_packed(project.mask_file("revisions", revision.case_id, revision.digest))
-    return Work(packed.unpack(), revision.separated, revision.model_id)
+    origin = _origin(project, revision.case_id, revision.origin)
+    return Work(packed.unpack(), revision.separated, revision.model_id, origin=origin)
+
+
+def keep_origin(project: Project, case_id: int, work: Work) -> str | None:
+    """A draft that a person has built on outlives newer drafts. Returns its digest."""
+    if work.origin is None:
+        return None
+    if not (file := project.mask_file("revisions", case_id, work.origin.digest)).exists():
+        write_packed(file, work.origin)
+    return work.origin.digest
+
+
+def _origin(project: Project, case_id: int, digest: str | None) -> Packed | None:
+    return read_packed(project.mask_file("revisions", case_id, digest))[0] if digest else None
 
 
 def stored_draft(project: Project, case: Case) -> StoredDraft | None:
     if case.draft_digest is None:
         return None
     packed, extras = read_packed(project.mask_file("drafts", case.id, draft_key(case)))
-    return StoredDraft(Work(packed.unpack(), True, case.draft_model_id, case.draft_digest), extras)
+    work = Work(packed.unpack(), True, case.draft_model_id, case.draft_digest, packed)
+    return StoredDraft(work, extras)
 
 
 def draft_key(case: Case) -> str:
@@ -114,6 +131,7 @@ def save_work(project: Project, case_id: int, work: Work) -> None:
             write_packed(project.mask_file("work", case_id, after), packed)
         case.work_digest = after
         case.work_separated, case.work_model_id = work.separated, work.model_id
+        case.work_origin = None if same else keep_origin(project, case_id, work)
     if before is not None and before != after:
         project.mask_file("work", case_id, before).unlink(missing_ok=True)
 

@@ -1,6 +1,6 @@
 """Everything that the window shows of a project and of one case, read in one go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,11 +17,13 @@ from sts_napari.project.masks import (
     revision_work,
     stored_draft,
 )
+from sts_napari.project.payoff import Payoff, payoffs
 from sts_napari.project.project import Project, case_of, is_project
 from sts_napari.project.review import Review
 from sts_napari.project.schema import Case, ModelVersion
 from sts_napari.project.sources import load_scan
 from sts_napari.project.splits import Readiness, readiness
+from sts_napari.project.unfinished import unfinished
 from sts_napari.project.versions import versions
 from sts_napari.project.worklist import Row, worklist
 from sts_napari.scans import Scan
@@ -33,6 +35,8 @@ class Overview:
     rows: list[Row]
     versions: dict[Kind, list[ModelVersion]]
     readiness: dict[Kind, Readiness]
+    payoffs: dict[int, Payoff] = field(default_factory=dict)  # by the model's id
+    unfinished: dict[Kind, float] = field(default_factory=dict)  # how far a stopped round came
 
     def in_use(self, kind: Kind) -> ModelVersion | None:
         return next((version for version in self.versions.get(kind, []) if version.in_use), None)
@@ -68,8 +72,10 @@ def overview(project: Project) -> Overview:
     rows = worklist(project)
     kinds = [kind for kind in Kind if any(row.kind is kind for row in rows)]
     models = {kind: versions(project, kind) for kind in kinds}
+    stopped = {kind: state.progress for kind in kinds if (state := unfinished(project, kind))}
     with project.reading() as db:
-        return Overview(rows, models, {kind: readiness(db, kind) for kind in kinds})
+        ready = {kind: readiness(db, kind) for kind in kinds}
+        return Overview(rows, models, ready, payoffs(db), stopped)
 
 
 def read_record(project: Project, case_id: int) -> Record:

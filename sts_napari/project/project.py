@@ -56,6 +56,10 @@ class Project:
         """What can be made again. It is hidden, so that no import takes thumbnails for scans."""
         return self.folder / ".cache"
 
+    @property
+    def comparisons(self) -> Path:
+        return self.internal / "comparisons"
+
     def mask_file(self, role: str, case_id: int, digest: str) -> Path:
         """`role` is revisions, work or drafts."""
         return self.folder / role / f"{case_id:06d}-{digest}.npz"

@@ -7,31 +7,53 @@ from sts_napari.progress import counted
 
 # Smaller gains in mean Dice are not worth changing every draft for.
 LEAST_GAIN = 0.001
+# Labels that belong to other scans can be "learned" too, but never this well.
+LEAST_SCORE = 0.75
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Dice on each check case, before and after."""
+    """The score on each check case, before and after."""
 
     before: tuple[float, ...]
     after: tuple[float, ...]
+    least_gain: float = LEAST_GAIN
+
+    @property
+    def objection(self) -> str:
+        """What speaks against a model whose mean is higher."""
+        gains = [new - old for old, new in zip(self.before, self.after, strict=True)]
+        if sum(gain > 0 for gain in gains) < sum(gain < 0 for gain in gains):
+            return ", but worse on most of them"
+        if fmean(self.after) < LEAST_SCORE:
+            return ", which is too low to trust (check that the masks belong to their scans)"
+        return ""
+
+    @property
+    def gained(self) -> bool:
+        return fmean(self.after) - fmean(self.before) >= self.least_gain
 
     @property
     def better(self) -> bool:
-        """Better on average, and not through one lucky case while most get worse."""
-        gains = [new - old for old, new in zip(self.before, self.after, strict=True)]
-        wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-        return fmean(gains) >= LEAST_GAIN and wins >= losses
+        return self.gained and not self.objection
 
     @property
-    def words(self) -> str:
+    def change(self) -> str:
         old, new = fmean(self.before), fmean(self.after)
         digits = 2 if abs(new - old) >= 0.01 else 3
-        figures = (
-            f"{old:.{digits}f} to {new:.{digits}f} on {counted(len(self.before), 'check case')}"
-        )
-        if self.better:
-            return f"Better: {figures}; now in use."
-        if new - old >= LEAST_GAIN:
-            figures += ", but worse on most of them"
-        return f"Not better: {figures}; the earlier model stays in use."
+        return f"{old:.{digits}f} to {new:.{digits}f}"
+
+    @property
+    def figures(self) -> str:
+        cases = counted(len(self.before), "check case")
+        return f"{self.change} on {cases}{self.objection if self.gained else ''}"
+
+
+def in_words(outlines: Verdict, helpers: dict[str, Verdict], fate: str) -> str:
+    """`helpers` are those that got better, and `fate` is what became of the new model."""
+    gains = " and ".join(f"{name} ({verdict.change})" for name, verdict in helpers.items())
+    if outlines.better:
+        return f"Better: {outlines.figures}; {fate}." + (f" Also better: {gains}." if gains else "")
+    if gains:
+        return f"The outlines stay as they were ({outlines.figures}). Better: {gains}; {fate}."
+    return f"Not better: {outlines.figures}; the earlier model stays in use."

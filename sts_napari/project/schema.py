@@ -11,7 +11,8 @@ from sts_napari.kinds import Kind
 from sts_napari.project.terms import Action, Grade, Split, State
 
 
-def _now() -> datetime:
+def now() -> datetime:
+    """In UTC, as all times are stored."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -40,7 +41,6 @@ class Base(DeclarativeBase):
 class Patient(Base):
     __tablename__ = "patients"
 
-    key: Mapped[str] = mapped_column(unique=True)
     # Set when the patient is first accepted or first offered to training, and never again.
     split: Mapped[Split | None]
 
@@ -49,8 +49,11 @@ class Case(Base):
     """One scan. It shows its working copy, else its own revision, else the model's draft."""
 
     __tablename__ = "cases"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # an erased case's number is not given again
 
     patient_id: Mapped[int] = mapped_column(ForeignKey("patients.id"), index=True)
+    # Scans with one key, or of one image, are one patient's.
+    patient_key: Mapped[str] = mapped_column(index=True)
     kind: Mapped[Kind]
     name: Mapped[str]
     simulated: Mapped[bool] = mapped_column(default=False)
@@ -62,6 +65,8 @@ class Case(Base):
     scan_modified: Mapped[int] = mapped_column(BigInteger)
     geometry: Mapped[dict[str, Any]]
     imported_mask_digest: Mapped[str | None]
+    fingerprint: Mapped[bytes] = mapped_column(deferred=True)  # see `scans.likeness`
+    look: Mapped[bytes] = mapped_column(deferred=True)
 
     state: Mapped[State] = mapped_column(default=State.UNLABELLED)
     set_aside: Mapped[bool] = mapped_column(default=False)
@@ -73,6 +78,10 @@ class Case(Base):
     work_digest: Mapped[str | None]
     work_separated: Mapped[bool] = mapped_column(default=True)
     work_model_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    work_origin: Mapped[str | None]
+    # The dentist's effort since the last revision.
+    seconds: Mapped[float] = mapped_column(default=0.0)
+    edits: Mapped[int] = mapped_column(default=0)
     # Feedback and single teeth's grades that still wait for the case's grade.
     review: Mapped[dict[str, Any] | None]
 
@@ -95,11 +104,14 @@ class Revision(Base):
     number: Mapped[int]
     action: Mapped[Action]
     author: Mapped[str]
-    created: Mapped[datetime] = mapped_column(default=_now)  # UTC
+    created: Mapped[datetime] = mapped_column(default=now)
     digest: Mapped[str]
     separated: Mapped[bool]
-    # The model whose draft this mask began as.
+    # The draft that this mask began as: its model, and its digest.
     model_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    origin: Mapped[str | None]
+    seconds: Mapped[float]
+    edits: Mapped[int]
     grade: Mapped[Grade | None]
     feedback: Mapped[str] = mapped_column(default="")
     # A later reviewer was told of this rejection and accepted the outline all the same.
@@ -125,10 +137,11 @@ class ModelVersion(Base):
 
     kind: Mapped[Kind]
     number: Mapped[int]
-    created: Mapped[datetime] = mapped_column(default=_now)  # UTC
+    created: Mapped[datetime] = mapped_column(default=now)
     digest: Mapped[str]
     # The model that it was measured against; None for one that was not trained here.
     parent_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    started_from_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
     brought_from: Mapped[str] = mapped_column(default="")  # empty if it is shipped or retrained
     in_use: Mapped[bool] = mapped_column(default=False)
     simulated: Mapped[bool]  # it has never learned from a real scan

@@ -66,6 +66,12 @@ def add_version(
         _use(db, version)
 
 
+def save_version(project: Project, version: ModelVersion, path: Path) -> None:
+    """One file with the model, its helpers and its recipe, and nothing of any case."""
+    with project.model_file(version.digest).open("rb") as source, atomic_write(path) as copy:
+        shutil.copyfileobj(source, copy)
+
+
 def use_version(project: Project, kind: Kind, number: int) -> None:
     """Put any earlier model back in use."""
     with project.writing() as db:

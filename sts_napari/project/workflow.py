@@ -9,7 +9,13 @@ from sqlalchemy.orm import Session
 
 from sts_napari.arrays import Mask
 from sts_napari.errors import UserError
-from sts_napari.project.masks import Work, check_fits, is_untouched_draft, revision_work
+from sts_napari.project.masks import (
+    Work,
+    check_fits,
+    is_untouched_draft,
+    keep_origin,
+    revision_work,
+)
 from sts_napari.project.project import Project, case_of
 from sts_napari.project.review import Review
 from sts_napari.project.schema import Case, Revision, ToothGrade
@@ -100,10 +106,14 @@ def _revising(
             digest=packed.digest,
             separated=work.separated,
             model_id=work.model_id,
+            seconds=case.seconds,
+            edits=case.edits,
         )
         yield db, case, revision
         write_packed(project.mask_file("revisions", case_id, packed.digest), packed)
+        revision.origin = keep_origin(project, case_id, work)
         case.revisions.append(revision)
+        case.seconds, case.edits = 0.0, 0
         replaced, case.work_digest = case.work_digest, None
     if replaced is not None:
         project.mask_file("work", case_id, replaced).unlink(missing_ok=True)

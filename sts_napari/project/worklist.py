@@ -1,9 +1,10 @@
 """The cases in the order in which they are worth a dentist's time."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from sts_napari.kinds import Kind
 from sts_napari.project.project import Project
@@ -48,26 +49,51 @@ class Row(NamedTuple):
 
 
 def worklist(project: Project) -> list[Row]:
-    """Within a stage the least certain draft comes first, and those not drafted yet last."""
-    query = select(
+    """By stage. Drafts go by doubt and variety, and cases that are not drafted yet come last."""
+    with project.reading() as db:
+        found = db.execute(_query().add_columns(Case.look)).all()
+    rows, looks = [Row._make(row[:-1]) for row in found], {row.id: row.look for row in found}
+    places: dict[int, int] = {}
+    for kind in Kind:
+        alike = [row for row in rows if row.kind is kind and not row.set_aside]
+        # A draft's doubt says nothing about a mask that a person has made.
+        drafts = [row for row in alike if row.stage == "To do" and row.doubt is not None]
+        seen = [row for row in alike if row.stage != "To do"]
+        doubts = tuple(row.doubt for row in drafts)
+        order = _order(doubts, tuple(looks[row.id] for row in drafts + seen))
+        places |= {drafts[index].id: place for place, index in enumerate(order)}
+    return sorted(rows, key=lambda row: (STAGES.index(row.stage), places.get(row.id, len(rows))))
+
+
+def all_rows(project: Project) -> list[Row]:
+    """By number."""
+    with project.reading() as db:
+        return [Row._make(values) for values in db.execute(_query())]
+
+
+def _query() -> Select[Any]:
+    return select(
         Case.id, Case.name, Case.kind, Case.simulated, Case.state, Case.set_aside, Case.grade,
         Case.doubt, Case.draft_model_id, Case.work_digest.is_not(None), Case.shown.is_not(None),
         Case.scan_digest,
-    )  # fmt: skip
-    with project.reading() as db:
-        rows = [Row._make(values) for values in db.execute(query)]
-    return sorted(rows, key=_order)
+    ).order_by(Case.id)  # fmt: skip
 
 
-def _order(row: Row) -> tuple[int, float, int]:
-    # A draft's doubt says nothing about a mask that a person has made.
-    doubt = -1 if row.doubt is None or row.revised else row.doubt
-    return STAGES.index(row.stage), -doubt, row.id
+@lru_cache(maxsize=len(Kind))  # the list is read again after every save
+def _order(doubts: tuple[float, ...], looks: tuple[bytes, ...]) -> list[int]:
+    if not doubts:
+        return []
+    import numpy as np  # late: counting the cases needs none of this
+
+    from sts_napari.project.variety import varied_order
+    from sts_napari.scans.likeness import unpacked
+
+    return varied_order(np.array(doubts), *np.split(unpacked([*looks]), [len(doubts)]))
 
 
 def status(project: Project) -> dict[str, Any]:
     """Counts only: no file names, which often hold a patient's name."""
-    rows = worklist(project)
+    rows = all_rows(project)
     kinds = {}
     with project.reading() as db:
         for kind, count in sorted(Counter(row.kind for row in rows).items()):
@@ -79,6 +105,7 @@ def status(project: Project) -> dict[str, Any]:
                 "cases": count,
                 "training": ready.training,
                 "check": ready.check,
+                "new": ready.new,
                 "needed_to_retrain": ready.missing,
                 "model": db.scalar(in_use) or 1,
             }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from sts_napari.arrays import Array, Mask, bounding_box
+from sts_napari.arrays import Array, Mask, bounding_box, thinned
 from sts_napari.kinds import Kind
 from sts_napari.scans.scan import Scan
 
@@ -15,7 +15,7 @@ PRESETS = {"bone": (-0.5, 1.6), "tooth": (0.2, 1.75)}
 
 def grey_window(array: Array) -> tuple[float, float]:
     """The values to show as black and as white."""
-    low, high = np.percentile(_thinned(array, 100_000), [0.5, 99.9]).tolist()
+    low, high = np.percentile(thinned(array, 100_000), [0.5, 99.9]).tolist()
     return low, max(high, low + 1e-3)
 
 
@@ -28,8 +28,8 @@ class Greys:
 
     @classmethod
     def of(cls, array: Array, mask: Mask) -> "Greys":
-        box = bounding_box(_thinned(mask, 1_000_000), margin=2)
-        values, teeth = (_thinned(whole, 1_000_000)[box] for whole in (array, mask))
+        box = bounding_box(thinned(mask, 1_000_000), margin=2)
+        values, teeth = (thinned(whole, 1_000_000)[box] for whole in (array, mask))
         if not (teeth.any() and not teeth.all()):
             low, high = grey_window(array)
             return cls(0.75 * low + 0.25 * high, 0.3 * low + 0.7 * high)
@@ -47,7 +47,7 @@ class Greys:
 
 def thumbnail(scan: Scan) -> Image.Image:
     """The panoramic, or a CBCT's brightest values seen from the front."""
-    picture, spacing = _thinned(scan.array, 1_000_000), scan.geometry.spacing
+    picture, spacing = thinned(scan.array, 1_000_000), scan.geometry.spacing
     if scan.kind is Kind.CBCT:
         picture = picture.max(axis=1)
     low, high = grey_window(picture)
@@ -55,8 +55,3 @@ def thumbnail(scan: Scan) -> Image.Image:
     extent = np.array([picture.shape[1] * spacing[-1], picture.shape[0] * spacing[0]])
     width, height = np.maximum(extent * min(THUMBNAIL / extent), 1).astype(int).tolist()
     return Image.fromarray(grey.astype(np.uint8)).resize((width, height), Image.Resampling.BOX)
-
-
-def _thinned(array: Array, about: int) -> Array:
-    step = max(round((array.size / about) ** (1 / array.ndim)), 1)
-    return array[(slice(None, None, step),) * array.ndim]

@@ -38,6 +38,24 @@ class Outline:
         )
 
 
+@dataclass(frozen=True)
+class Piece:
+    """An outline and the permanent teeth in it: none, one, or several that a draft merged."""
+
+    outline: Outline
+    codes: tuple[int, ...]
+
+    @property
+    def centre(self) -> Array:
+        points = self.outline.points
+        centre: Array = (points.min(axis=0) + points.max(axis=0)) / 2
+        return centre
+
+    def moved(self, scale: Array | list[float], to: Array, codes: tuple[int, ...]) -> "Piece":
+        points = (self.outline.points - self.centre) * scale + to
+        return Piece(Outline(points, self.outline.area * float(np.prod(scale))), codes)
+
+
 def outlines_of(mask: Mask) -> dict[int, Outline]:
     """The outline of each tooth's largest piece."""
     outlines = {}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from making import clinic, generous
+from qtpy.QtWidgets import QLabel
 
 from sts_napari.kinds import Kind
 from sts_napari.project.importing import import_scans
@@ -34,7 +35,8 @@ def test_open_draft_correct_grade_retrain_and_reopen(kind, sit_down, tmp_path):
     dentist.settle()
     dentist.until(lambda: all(dentist.row(case).doubt is not None for case in range(1, 7)))
     doubts = [row.doubt for row in dentist.office.overview.rows if row.open]
-    assert doubts == sorted(doubts, reverse=True)
+    assert doubts[0] > min(doubts)
+    assert dentist.panel.tabs.tabText(2) == "Retrain now"
 
     dentist.open_case(1)
     assert len(dentist.desk.sheet.teeth) >= 6
@@ -90,6 +92,21 @@ def test_open_draft_correct_grade_retrain_and_reopen(kind, sit_down, tmp_path):
     assert len(retrain.curve.points) > 2
 
     dentist.until(lambda: dentist.office.overview.in_use(kind).number == 2)
+    assert dentist.panel.tabs.tabText(2) == "Retrain"
+    dentist.tab(2)
+    newer, older = (
+        [retrain.models.table.topLevelItem(line).text(column) for column in range(6)]
+        for line in (0, 1)
+    )
+    assert newer[0] == "2" and "→" in newer[1]
+    assert older[2:5] == ["2", "50%", "0.5"], "case 1 took one stroke, and case 4 none"
+    assert 0 < dentist.office.overview.payoffs[1].minutes < 2
+    dentist.push(retrain.models.compare)
+    pictures = [label.pixmap() for label in retrain.models.dialog.findChildren(QLabel)]
+    assert sum(bool(picture and picture.width()) for picture in pictures) == 3
+    retrain.models.dialog.close()
+    dentist.focus()
+    dentist.tab(0)
     new_model = dentist.office.overview.in_use(kind).id
     dentist.until(lambda: all(dentist.row(case).draft_model_id == new_model for case in (2, 6)))
     for case, old in old_drafts.items():
@@ -107,7 +124,7 @@ def test_open_draft_correct_grade_retrain_and_reopen(kind, sit_down, tmp_path):
     # The earlier model can be restored, and the open, untouched case follows it.
     dentist.open_case(6)
     dentist.tab(2)
-    dentist.pick(dentist.panel.retrain.models, 1)
-    dentist.push(dentist.panel.retrain.use)
+    dentist.pick(dentist.panel.retrain.models.table, 1)
+    dentist.push(dentist.panel.retrain.models.use)
     dentist.until(lambda: np.array_equal(dentist.mask, old_drafts[6]))
     assert dentist.office.overview.in_use(kind).number == 1

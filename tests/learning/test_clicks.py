@@ -6,8 +6,8 @@ from making import simulated
 
 from sts_napari.kinds import Kind
 from sts_napari.learning.click_lesson import deepest_error
-from sts_napari.learning.clicks import CLICK_CHANNELS, Clicker, Run
-from sts_napari.learning.model import load_model
+from sts_napari.learning.clicks import Clicker, Run
+from sts_napari.learning.model import CLICK_CHANNELS, load_model
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.shipped import shipped_weights
 from sts_napari.teeth.survey import survey

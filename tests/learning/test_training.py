@@ -6,39 +6,23 @@ import numpy as np
 import pytest
 import torch
 from making import simulated
+from small_models import sample, small, trainer_of, weights_after
 
 from sts_napari.errors import UserError
 from sts_napari.kinds import Kind
 from sts_napari.learning.inference import draft
 from sts_napari.learning.losses import segmentation_loss
-from sts_napari.learning.model import Model, load_model, new_model, save_model
+from sts_napari.learning.material import Material
+from sts_napari.learning.mixing import with_spectrum
+from sts_napari.learning.model import Model, load_model, save_model
 from sts_napari.learning.network import CORE, TOOTH
 from sts_napari.learning.patches import draw_batch
-from sts_napari.learning.recipe import Augment, Network, Schedule, read_recipe
-from sts_napari.learning.samples import labelled_sample, unlabelled_sample
-from sts_napari.learning.strategies import segmentation_trainer
+from sts_napari.learning.recipe import read_recipe
+from sts_napari.learning.samples import unlabelled_sample
+from sts_napari.learning.strategies import screened
+from sts_napari.learning.trainer import Trainer
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.shipped import shipped_recipe, shipped_weights
-from sts_napari.teeth.values import Label
-
-
-def small(kind=Kind.PXI):
-    torch.manual_seed(0)
-    recipe = read_recipe(shipped_recipe(kind))
-    schedule = Schedule((64, 64) if kind is Kind.PXI else (24, 24, 24), 4, 1e-2, "mean-teacher", 2)
-    network, augment = Network(3, (8, 16), (1, 1), (8,)), Augment(10, 1.1, 1, 1, 0.2)
-    return new_model(replace(recipe, network=network, augment=augment, training=schedule))
-
-
-def sample(model, seed=0, separated=True):
-    scan, mask = simulated(model.recipe.kind, seed)
-    return labelled_sample(
-        scan.array, scan.geometry.spacing, Label(mask, separated), model.recipe.grid
-    )
-
-
-def trainer_of(model, pool=()):
-    return segmentation_trainer(model, model.recipe.training, [sample(model)], pool)
 
 
 @pytest.mark.parametrize("kind", Kind)
@@ -52,13 +36,6 @@ def test_a_new_network_learns_its_case(kind):
         for m in (model, Model(model.recipe, trainer.teacher))
     )
     assert before < 0.2 and after > 0.7
-
-
-def weights_after(trainer, steps, of=6):
-    for tick in trainer.run_steps(of):
-        if tick.step == steps:
-            break
-    return torch.cat([weight.flatten() for weight in trainer.teacher.parameters()]).cpu()
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -125,3 +102,56 @@ def test_training_imports_on_a_bare_server():
     program = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
     program += "; import sts_napari.learning.strategies"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_examples_drawn_ahead_in_other_processes_train_alike(monkeypatch):
+    here = weights_after(trainer_of(small()), 6)
+    monkeypatch.setenv("STS_NAPARI_FEEDERS", "1")
+    assert torch.allclose(weights_after(trainer_of(small()), 6), here, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"), "graphics card"),
+        (RuntimeError("DataLoader worker (pid 7) is killed by signal: Killed."), "died"),
+        (None, "computer ran out of memory"),
+    ],
+)
+def test_a_lack_of_memory_is_told_in_plain_words(error, words):
+    def lesson(step):
+        if error:
+            raise error
+        return torch.empty(2**60, dtype=torch.uint8)
+
+    with pytest.raises(UserError, match=words):
+        next(Trainer(small().network, lesson, 1e-3, torch.device("cpu")).run_steps(1))
+
+
+def test_cutmix_pastes_a_neighbour_and_fourier_mixing_takes_only_its_texture():
+    model, rng = small(), np.random.default_rng(0)
+    schedule, plain = (
+        replace(model.recipe.training, cutmix=1),
+        replace(model.recipe.augment, appearance=0),
+    )
+    weak, strong, pasted = (
+        Material(schedule, plain, [sample(model)], [sample(model, 1)]).draw(rng).unlabelled
+    )
+    assert 0.05 < pasted.float().mean() < 0.7
+    assert torch.allclose(strong, weak.flip(0).where(pasted, weak))
+
+    mixed = with_spectrum(weak, torch.randn(1, 1, 64, 64), 1, rng)
+    assert mixed.diff().std() > 1.3 * weak.diff().std()
+    assert np.corrcoef(mixed.flatten(), weak.flatten())[0, 1] > 0.5
+
+
+def test_a_patch_that_the_teacher_doubts_is_screened_out_whole():
+    chance = torch.zeros(3, 2, 10, 10)
+    chance[0, :, :5], chance[1, :, :2], chance[1, :, 2:5] = 1, 1, 0.6
+    schedule = small().recipe.training
+    assert screened(chance, schedule).float().mean((1, 2, 3)).tolist() == pytest.approx([1, 0.7, 1])
+    assert screened(chance, replace(schedule, screen=0.95)).float().mean((1, 2, 3)).tolist() == [
+        1,
+        0,
+        1,
+    ]

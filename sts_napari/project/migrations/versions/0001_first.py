@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("parent_id", sa.Integer(), nullable=True),
+        sa.Column("started_from_id", sa.Integer(), nullable=True),
         sa.Column("brought_from", sa.Text(), nullable=False),
         sa.Column("in_use", sa.Boolean(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
@@ -23,21 +24,23 @@ def upgrade() -> None:
         sa.Column("dice", sa.Double(), nullable=True),
         sa.Column("verdict", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["parent_id"], ["models.id"], name="fk_models_parent_id"),
+        sa.ForeignKeyConstraint(
+            ["started_from_id"], ["models.id"], name="fk_models_started_from_id"
+        ),
         sa.PrimaryKeyConstraint("id", name="pk_models"),
         sa.UniqueConstraint("kind", "number", name="uq_models_kind"),
     )
     op.create_table(
         "patients",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
         sa.Column("split", sa.String(16), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_patients"),
-        sa.UniqueConstraint("key", name="uq_patients_key"),
     )
     op.create_table(
         "cases",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("patient_id", sa.Integer(), nullable=False),
+        sa.Column("patient_key", sa.Text(), nullable=False),
         sa.Column("kind", sa.String(16), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
@@ -48,6 +51,8 @@ def upgrade() -> None:
         sa.Column("scan_modified", sa.BigInteger(), nullable=False),
         sa.Column("geometry", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("imported_mask_digest", sa.Text(), nullable=True),
+        sa.Column("fingerprint", sa.LargeBinary(), nullable=False),
+        sa.Column("look", sa.LargeBinary(), nullable=False),
         sa.Column("state", sa.String(16), nullable=False),
         sa.Column("set_aside", sa.Boolean(), nullable=False),
         sa.Column("grade", sa.String(16), nullable=True),
@@ -56,6 +61,9 @@ def upgrade() -> None:
         sa.Column("work_digest", sa.Text(), nullable=True),
         sa.Column("work_separated", sa.Boolean(), nullable=False),
         sa.Column("work_model_id", sa.Integer(), nullable=True),
+        sa.Column("work_origin", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("edits", sa.Integer(), nullable=False),
         sa.Column("review", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("draft_digest", sa.Text(), nullable=True),
         sa.Column("draft_model_id", sa.Integer(), nullable=True),
@@ -65,8 +73,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["work_model_id"], ["models.id"], name="fk_cases_work_model_id"),
         sa.PrimaryKeyConstraint("id", name="pk_cases"),
         sa.UniqueConstraint("scan_digest", name="uq_cases_scan_digest"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_cases_patient_id", "cases", ["patient_id"], unique=False)
+    op.create_index("ix_cases_patient_key", "cases", ["patient_key"], unique=False)
     op.create_table(
         "model_cases",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -91,6 +101,9 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("separated", sa.Boolean(), nullable=False),
         sa.Column("model_id", sa.Integer(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("edits", sa.Integer(), nullable=False),
         sa.Column("grade", sa.String(16), nullable=True),
         sa.Column("feedback", sa.Text(), nullable=False),
         sa.Column("overruled", sa.Boolean(), nullable=False),

@@ -1,0 +1,36 @@
+"""Which scans are one patient's, so that nobody is among both the training and the check cases."""
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from sts_napari.kinds import Kind
+from sts_napari.project.schema import Case, Patient
+from sts_napari.project.terms import Split
+from sts_napari.scans.likeness import same_images
+
+
+class Register:
+    """Remembers the fingerprints that it has read, for the length of one import."""
+
+    def __init__(self) -> None:
+        self._prints: dict[Kind, dict[int, bytes]] = {kind: {} for kind in Kind}
+
+    def twins(self, db: Session, kind: Kind, fingerprint: bytes) -> list[int]:
+        """The cases that are this image, saved in another way."""
+        known = self._prints[kind]
+        fresh = Case.kind == kind, Case.id > max(known, default=0)
+        known.update(db.execute(select(Case.id, Case.fingerprint).where(*fresh)).all())
+        same = same_images(fingerprint, [*known.values()], kind.dims) if known else []
+        return [case for case, is_twin in zip(known, same, strict=True) if is_twin]
+
+
+def patient_of(db: Session, key: str, twins: list[int]) -> Patient:
+    """A scan may show that two patients are one. If either has taught, neither can check."""
+    query = select(Patient).join(Case).where((Case.patient_key == key) | Case.id.in_(twins))
+    patient, *others = db.scalars(query.order_by(Patient.id)).unique().all() or [Patient()]
+    for other in others:
+        if patient.split is None or other.split is Split.TRAINING:
+            patient.split = other.split
+        db.execute(update(Case).where(Case.patient_id == other.id).values(patient_id=patient.id))
+        db.delete(other)
+    return patient
