@@ -25,7 +25,8 @@ contributions:
     - command: sts-napari.read
       accepts_directories: true
       filename_patterns:
-        ["*.png", "*.jpg", "*.jpeg", "*.tif", "*.tiff", "*.bmp", "*.nii", "*.nii.gz", "*.sqlite"]
+        ["*.png", "*.jpg", "*.jpeg", "*.tif", "*.tiff", "*.bmp", "*.nii", "*.nii.gz", "*.nrrd",
+         "*.nhdr", "*.mha", "*.mhd", "*.dcm", "*.dicom", "*.zip", "*.sqlite"]
   writers:
     - command: sts-napari.write
       display_name: Tooth mask

@@ -1,13 +1,10 @@
 """The few real volumes that can be had, made ready to be measured on."""
 
-import io
-import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pydicom
 
 from sts_napari.arrays import Mask
 from sts_napari.phantom.cbct import Scanner, treated_head
@@ -15,7 +12,7 @@ from sts_napari.phantom.fields import resampled
 from sts_napari.phantom.generated_jaws import generate_jaws
 from sts_napari.phantom.jaws import extract, framed
 from sts_napari.scans import Scan, read_mask, read_scan
-from sts_napari.scans.nifti import standard_geometry
+from sts_napari.scans.orientation import standard_geometry
 
 SPINE_ROW = 225  # in the Visible Human, the last tooth ends before this row and the spine after
 # The codes in STS 2024's two demo masks that anatomy rules out (a model-labelled judgement). In
@@ -43,17 +40,15 @@ def in_a_head(
     volume += rng.integers(-60, 60, shape, np.int16)
     size = np.rint(np.multiply(real.array.shape, real.geometry.spacing) / voxel).astype(int)
     corner = np.rint((-low - (27, 5, 36)) / voxel).astype(int)
-    volume[*map(slice, corner, corner + size)] = resampled(real.array * np.float32(20), size)
+    volume[*map(slice, corner, corner + size)] = resampled(
+        real.array * np.float32(20), size.tolist()
+    )
     return Scan(volume, standard_geometry(shape, (voxel,) * 3))
 
 
 def visible_human(data: Path) -> Scan:
     """A medical CT of axial 1 mm slices."""
-    with zipfile.ZipFile(data / "cbct/visible-human-jaws.zip") as archive:
-        slices = [pydicom.dcmread(io.BytesIO(archive.read(name))) for name in archive.namelist()]
-    slices.sort(key=lambda one: -float(one.ImagePositionPatient[2]))
-    volume = np.stack([one.pixel_array for one in slices])
-    return Scan(volume, standard_geometry(volume.shape, (1.0,) * 3))
+    return read_scan(data / "cbct/visible-human-jaws.zip")
 
 
 def true_masks(data: Path) -> Iterator[tuple[Mask, tuple[float, ...]]]:

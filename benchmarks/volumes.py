@@ -86,10 +86,11 @@ def real() -> None:
 def numbering() -> None:
     jaws = [jaw_data.bites(path)[0] for path in jaw_data.patients(data(), "test")]
     rows = []
-    for name, masks in {
+    sets: dict[str, list[tuple[Mask, tuple[float, ...]]]] = {
         "sts2024-demo/gts": list(real_volumes.true_masks(data())),
         "jaw-labels/test (model-labelled)": [(one.teeth, (one.step,) * 3) for one in jaws],
-    }.items():
+    }
+    for name, masks in sets.items():
         pairs = [
             (numbered(as_unnumbered(truth), truth > 0, spacing)[0], truth)
             for truth, spacing in masks

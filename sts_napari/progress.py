@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,15 @@ class Progress:
     loss: float | None = None
 
 
+class Question(NamedTuple):
+    """What has to be said of a scan before it can be read."""
+
+    scan: str
+    cause: str
+    spacing: bool
+    orientation: bool
+
+
 @dataclass
 class Outcome:
     """The end of a job. Each problem names a file or a case and its cause; a note is no failure."""
@@ -19,6 +29,7 @@ class Outcome:
     summary: str = ""
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
 
 Report = Callable[[Progress], None]

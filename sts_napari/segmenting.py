@@ -17,7 +17,8 @@ from sts_napari.progress import Outcome, Progress, Report, counted, silent
 from sts_napari.scans import Scan, read_scan
 from sts_napari.scans.finding import find_scans
 from sts_napari.scans.formats import encode_mask
-from sts_napari.scans.names import MASK_SUFFIX, distinct, kind_of, name_of
+from sts_napari.scans.names import MASK_SUFFIX, distinct
+from sts_napari.scans.source import Given, Source
 
 
 def segment(scan: Scan, model: Drafter | None = None) -> Mask:
@@ -37,25 +38,26 @@ def segment_files(
     model: Path | None = None,
     binary: bool = False,
     overwrite: bool = False,
+    given: Given | None = None,
     report: Report = silent,
 ) -> Outcome:
     """Write <name>.png or .nii.gz for each scan. `model`: weights, a project or an nnU-Net."""
     outcome, written = Outcome(), 0
     models = cache(lambda kind: _choose_model(model, kind))
     targets = _plan(inputs, folder, outcome)
-    paths = list(targets)
-    sources = {path.resolve() for path in paths}
+    sources = list(targets)
+    scans = {source.path.resolve() for source in sources}
     # The next file is decoded while this one is in the network.
     with ThreadPoolExecutor(1) as reader:
-        ahead: dict[Path, Future[Scan]] = {}
-        for index, path in enumerate(paths):
-            report(Progress(f"Drafting scan {index + 1} of {len(paths)}", index / len(paths)))
-            for coming in paths[index : index + 2]:
+        ahead: dict[Source, Future[Scan]] = {}
+        for index, source in enumerate(sources):
+            report(Progress(f"Drafting scan {index + 1} of {len(sources)}", index / len(sources)))
+            for coming in sources[index : index + 2]:
                 if coming not in ahead:
-                    ahead[coming] = reader.submit(read_scan, coming)
+                    ahead[coming] = reader.submit(read_scan, coming, given)
             try:
-                scan, target = ahead.pop(path).result(), targets[path]
-                if target.resolve() in sources:
+                scan, target = ahead.pop(source).result(), targets[source]
+                if target.resolve() in scans:
                     raise UnreadableError(f"its mask would replace the scan {target}")
                 buffer = io.BytesIO()
                 encode_mask(buffer, segment(scan, models(scan.kind)), scan.geometry, binary=binary)
@@ -64,37 +66,42 @@ def segment_files(
                         f"another {target} already exists; --overwrite replaces it"
                     )
             except UnreadableError as error:
-                outcome.problems.append(f"{path}: {error}")
+                outcome.problems.append(f"{source}: {error}")
                 continue
             with atomic_write(target) as file:
                 file.write(buffer.getvalue())
             written += 1
-            outcome.notes += [f"{path}: {scan.note}"] if scan.note else []
+            outcome.notes += [f"{source}: {scan.note}"] if scan.note else []
     outcome.summary = f"Wrote {counted(written, 'mask')} to {folder}."
     return outcome
 
 
-def _plan(inputs: Sequence[Path], folder: Path, outcome: Outcome) -> dict[Path, Path]:
+def _plan(inputs: Sequence[Path], folder: Path, outcome: Outcome) -> dict[Source, Path]:
     """Each scan's output file. Masks of an earlier run inside an input folder are no scans."""
-    scans: dict[Path, Path] = {}
-    for source in inputs:
-        found = find_scans(source)
-        outcome.problems += (
-            found.problems if found.pairs else [f"{source}: it holds no scans", *found.problems]
-        )
-        outcome.notes += found.notes
-        nested = source.is_dir() and source.resolve() in folder.resolve().parents
-        for pair in found.pairs:
-            if not (nested and folder.resolve() in pair.scan.resolve().parents):
-                scans.setdefault(pair.scan.resolve(), pair.scan)
+    found, out = find_scans(*inputs), folder.resolve()
+    outcome.problems += found.problems
+    outcome.notes += found.notes
+    nested = any(source.is_dir() and source.resolve() in out.parents for source in inputs)
+    scans = {
+        (pair.scan.path.resolve(), pair.scan.members): pair.scan
+        for pair in found.pairs
+        if not (nested and out in pair.scan.path.resolve().parents)
+    }
+    holding = {
+        parent for pair in found.pairs for file in pair.scan.files for parent in file.parents
+    }
+    empty = [source for source in inputs if source.is_dir() and source not in holding]
+    outcome.problems += [f"{source}: it holds no scans" for source in empty]
+    if not (found.pairs or outcome.problems):
+        outcome.problems.append(f"{inputs[0]}: it is no scan")
     targets = dict.fromkeys(scans.values(), folder)
     for kind in Kind:
-        paths = [path for path in targets if kind_of(path) is kind]
-        for path, name in zip(paths, distinct(map(name_of, paths)), strict=True):
-            targets[path] = folder / (name + MASK_SUFFIX[kind])
-            if name != name_of(path):
+        alike = [scan for scan in targets if scan.kind is kind]
+        for scan, name in zip(alike, distinct(scan.name for scan in alike), strict=True):
+            targets[scan] = folder / (name + MASK_SUFFIX[kind])
+            if name != scan.name:
                 outcome.notes.append(
-                    f"{path}: another scan has its name, so its mask is {targets[path].name}"
+                    f"{scan}: another scan has its name, so its mask is {targets[scan].name}"
                 )
     return targets
 

@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
-from qtpy.QtGui import QKeySequence, QMouseEvent, QWheelEvent
+from qtpy.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from qtpy.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QWidget
 
@@ -82,6 +82,18 @@ class Dentist:
         assert widget.isVisible() and widget.isEnabled()
         QTest.mouseClick(widget, button, pos=point or widget.rect().center())
         QApplication.processEvents()
+
+    def choose(self, words):
+        """From the More menu."""
+        self.panel.bar.menu.aboutToShow.emit()
+        next(action for action in self.panel.bar.menu.actions() if action.text() == words).trigger()
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        how = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(200, 200), *how))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(200, 200), *how))
 
     def tab(self, index):
         bar = self.panel.tabs.tabBar()

@@ -13,7 +13,7 @@ from sts_napari.project.project import Project
 from sts_napari.scans import Scan, write_mask
 from sts_napari.scans.formats import write_scan
 from sts_napari.scans.names import MASK_SUFFIX
-from sts_napari.scans.nifti import standard_geometry
+from sts_napari.scans.orientation import standard_geometry
 
 
 @cache

@@ -4,8 +4,12 @@ import io
 import json
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from sts_napari.progress import Outcome, Progress, counted
+
+if TYPE_CHECKING:
+    from sts_napari.scans import Given
 
 
 def run(options: Namespace) -> int:
@@ -20,6 +24,7 @@ def run(options: Namespace) -> int:
         "train": _train,
         "models": _models,
         "export": _export,
+        "erase": _erase,
     }
     try:
         outcome = commands[options.command](options)
@@ -41,6 +46,13 @@ def _show(progress: Progress | None) -> None:
         print(f"\r{line:<72}\r", end="", file=sys.stderr, flush=True)
 
 
+def _given(options: Namespace) -> "Given":
+    from sts_napari.scans import Given
+
+    sides = options.spacing
+    return Given(sides * 3 if sides and len(sides) == 1 else sides, options.orientation)
+
+
 def _segment(options: Namespace) -> Outcome:
     from sts_napari.segmenting import segment_files
 
@@ -50,6 +62,7 @@ def _segment(options: Namespace) -> Outcome:
         model=options.model,
         binary=options.binary,
         overwrite=options.overwrite,
+        given=_given(options),
         report=_show,
     )
 
@@ -73,12 +86,15 @@ def _evaluate(options: Namespace) -> Outcome:
 
 
 def _import(options: Namespace) -> Outcome:
-    from sts_napari.project.importing import import_found, scans_at
-    from sts_napari.project.project import Project
+    from sts_napari.project.home import project_folder_for
+    from sts_napari.project.importing import Import, import_found, import_scans, scans_at
+    from sts_napari.project.project import Project, is_project
 
-    found = scans_at(options.source)  # first, so that a mistyped source leaves no empty project
-    project = Project(options.project, create=True)
-    return import_found(project, found, accept=options.accept, report=_show)
+    how = Import(options.accept, _given(options), erased=options.erased)
+    if is_project(folder := project_folder_for(options.project)):
+        return import_scans(Project(folder), *options.sources, how=how, report=_show)
+    found = scans_at(*options.sources)  # first, so that a mistyped source leaves no empty project
+    return import_found(Project(options.project, create=True), found, how, _show)
 
 
 def _status(options: Namespace) -> Outcome:
@@ -138,9 +154,30 @@ def _models(options: Namespace) -> Outcome:
 
 
 def _export(options: Namespace) -> Outcome:
+    from sts_napari.exchange.choices import Export
     from sts_napari.jobs.tasks import export_project
-    from sts_napari.project.exporting import Export
     from sts_napari.project.home import existing_project
 
-    how = Export(options.format, options.all, options.binary, options.names, options.overwrite)
+    blank = options.blank * 4 if len(options.blank) == 1 else options.blank
+    how = Export(
+        options.format,
+        options.all,
+        options.binary,
+        options.names,
+        options.images,
+        blank,
+        options.overwrite,
+    )
     return export_project(existing_project(options.project), options.output, how, _show)
+
+
+def _erase(options: Namespace) -> Outcome:
+    from sts_napari.project.erasing import erase_patient, foresee
+    from sts_napari.project.home import existing_project
+
+    project = existing_project(options.project)
+    if options.yes:
+        return erase_patient(project, options.case)
+    erasure = foresee(project, options.case)
+    would = f"This would erase {erasure.cases_in_words} for good. {erasure.models_in_words}"
+    return Outcome(would, ["Nothing was erased. Add --yes to go ahead."])

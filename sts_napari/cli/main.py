@@ -7,12 +7,17 @@ from pathlib import Path
 
 from sts_napari import __version__
 from sts_napari.errors import UserError, explain
+from sts_napari.exchange.choices import FORMATS
 
 USAGE = """sts-napari [PATH]
        sts-napari COMMAND ..."""
 ABOUT = """Label teeth on panoramic X-rays and CBCT scans. With no command the app opens, on a
 project, a folder or a file; with no PATH, on the last project or else the demo."""
-COMMANDS = ("segment", "evaluate", "import", "status", "train", "models", "export")
+COMMANDS = ("segment", "evaluate", "import", "status", "train", "models", "export", "erase")
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    return tuple(map(float, text.split(",")))
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,9 +41,26 @@ def parser() -> argparse.ArgumentParser:
         flag(sub, "--binary", "tooth against background: 0/255 in PNG, 0/1 in NIfTI")
         flag(sub, "--overwrite", "replace files that are already in DIR")
 
+    def reads_scans(sub: argparse.ArgumentParser) -> None:
+        lacking = "for volumes whose files do not say it"
+        sub.add_argument(
+            "--spacing",
+            type=_numbers,
+            metavar="MM",
+            help=f"the voxel size, {lacking}: one number, or three as in 0.2,0.2,0.4",
+        )
+        sub.add_argument(
+            "--orientation",
+            type=str.upper,
+            metavar="LPS",
+            help=f"where the rows, the columns and the slices run to in the patient, {lacking}; "
+            "usual axial slices are LPS from the chin up, and LPI from the top down",
+        )
+
     sub = command("segment", "draft masks for files and folders", project=False)
     sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
     writes_masks(sub)
+    reads_scans(sub)
     sub.add_argument(
         "--model",
         type=Path,
@@ -51,8 +73,10 @@ def parser() -> argparse.ArgumentParser:
     flag(sub, "--json", "print JSON")
 
     sub = command("import", "add scans and their masks to a project, creating it if needed")
-    sub.add_argument("source", type=Path, metavar="SOURCE")
+    sub.add_argument("sources", type=Path, nargs="+", metavar="SOURCE")
     flag(sub, "--accept", "take the masks as accepted labels")
+    reads_scans(sub)
+    flag(sub, "--erased", "also add scans that were erased from the project")
 
     flag(command("status", "count a project's cases"), "--json", "print JSON")
 
@@ -69,11 +93,28 @@ def parser() -> argparse.ArgumentParser:
     )
     change.add_argument("--use", nargs=2, metavar=("KIND", "NUMBER"), help="as in: --use cbct 1")
 
-    sub = command("export", "write a project's masks, a challenge submission, or its grades")
+    sub = command("export", "write a project's labels for other tools, its grades, or its models")
     writes_masks(sub)
-    sub.add_argument("--format", choices=("masks", "sts2023", "csv"), default="masks")
-    flag(sub, "--all", "masks: also the cases that are not accepted, as they stand")
-    flag(sub, "--names", "csv: add the scans' file names")
+    formats = "; ".join(f"{name}: {format.words}" for name, format in FORMATS.items())
+    sub.add_argument("--format", choices=FORMATS, default="masks", metavar="FORMAT", help=formats)
+    flag(sub, "--all", "also the cases that are not accepted, as they stand")
+    flag(sub, "--names", "use the scans' file names, which may be patients', and not case numbers")
+    flag(sub, "--images", "masks, slicer: also write the images")
+    sub.add_argument(
+        "--blank",
+        type=_numbers,
+        default=(0,),
+        metavar="PERCENT",
+        help="blank the images' margins, for burned-in text: one number, or top,right,bottom,left",
+    )
+
+    sub = command(
+        "erase", "erase a patient from a project, and list the models that learned from them"
+    )
+    sub.add_argument(
+        "case", type=int, metavar="CASE", help="the number of any of the patient's cases"
+    )
+    flag(sub, "--yes", "really erase; without it, only say what would go")
     return top
 
 

@@ -11,7 +11,6 @@ from torch import Tensor
 
 from sts_napari.arrays import Array, Box, Mask, whole
 from sts_napari.drafters import NNUNET
-from sts_napari.drafters.label_names import meaning_of
 from sts_napari.drafters.nnunet_folder import read_folder
 from sts_napari.drafters.nnunet_network import Predictor
 from sts_napari.errors import UserError
@@ -25,8 +24,9 @@ from sts_napari.learning.numbering import numbered
 from sts_napari.learning.weights import load_weights, save_tensors
 from sts_napari.learning.windows import predict
 from sts_napari.scans import Scan
-from sts_napari.scans.nifti import stored_axes
+from sts_napari.scans.orientation import stored_axes
 from sts_napari.teeth.codes import FDI, is_left, mirrored
+from sts_napari.teeth.label_names import required_meaning
 from sts_napari.teeth.split import as_unnumbered, grow_teeth
 
 SMALLEST_CORE = 16.0  # cubic mm
@@ -40,7 +40,7 @@ class NnUNet:
         self._described = described
         try:
             self._predictor = Predictor(described)
-            self._meaning = meaning_of(described["dataset"]["labels"])
+            self._meaning = required_meaning(described["dataset"]["labels"])
             self.name = str(described["plans"]["dataset_name"])
             self._reader = str(described["plans"]["image_reader_writer"])
             with torch.no_grad():

@@ -1,16 +1,12 @@
 """The few things that do not fit in the panel. None of them blocks the window."""
 
-from datetime import datetime
 from html import escape
-from pathlib import Path
 
-from magicgui.types import FileDialogMode
-from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, PushButton
+from magicgui.widgets import Container
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
 
 from sts_napari.gui.commands import COMMANDS, keys_in_words
-from sts_napari.gui.office import Office
 
 HELP = """
 <h3>How it goes</h3>
@@ -30,13 +26,6 @@ slices and zooms with Ctrl, and the right button moves the crosshair.</p>
 <table cellspacing="3">{keys}</table>
 <p>This is a labelling tool, not a diagnostic device.</p>
 """
-EXPORTS: tuple[tuple[str, dict[str, object]], ...] = (
-    ("Masks of the accepted cases", {"format": "masks"}),
-    ("Masks of all cases, as they stand", {"format": "masks", "everything": True}),
-    ("STS 2023 submission (zip)", {"format": "sts2023"}),
-    ("Grades and feedback (CSV)", {"format": "csv"}),
-    ("Grades and feedback, with file names (CSV)", {"format": "csv", "names": True}),
-)
 
 
 def show_help(parent: QWidget) -> QDialog:
@@ -54,34 +43,6 @@ def show_text(parent: QWidget, title: str, text: str) -> QDialog:
     page = QTextBrowser()
     page.setPlainText(text)
     return show_dialog(parent, title, page, (640, 360))
-
-
-def export_form(office: Office) -> Container:  # type: ignore[type-arg]
-    what = ComboBox(
-        name="what", label="What", choices=[label for label, _ in EXPORTS], tooltip="What to write"
-    )
-    binary = CheckBox(
-        name="binary", text="Masks without tooth numbers", tooltip="Only tooth against background"
-    )
-    where = FileEdit(
-        name="where",
-        label="Into",
-        mode=FileDialogMode.EXISTING_DIRECTORY,
-        value=Path.home(),
-        tooltip="A new folder is made here",
-    )
-    go = PushButton(name="go", text="Export", tooltip="Write the files")
-    form = Container(widgets=[what, binary, where, go])
-
-    def start() -> None:
-        # A new folder each time, so that nothing is ever overwritten.
-        folder = Path(str(where.value)) / f"sts-napari export {datetime.now():%Y-%m-%d %H.%M.%S}"
-        how = {**dict(EXPORTS)[what.value], "binary": binary.value}
-        office.start("export", folder=str(folder), how=how)
-        form.native.window().close()
-
-    go.clicked.connect(start)
-    return form
 
 
 def show_form(parent: QWidget, title: str, form: Container) -> QDialog:  # type: ignore[type-arg]

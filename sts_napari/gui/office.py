@@ -26,6 +26,7 @@ class Office(QObject):
     changed = Signal()  # `overview` is new
     job_started = Signal(object)
     job_ended = Signal(str, object)
+    asked = Signal(list, list)  # an import's questions, and its sources
     told = Signal(object)  # an Outcome for the user
 
     def __init__(self) -> None:
@@ -36,7 +37,7 @@ class Office(QObject):
         self.overview = Overview([], {}, {})
         self.jobs: dict[str, Worker] = {}
         self._lock: FileLock | None = None
-        self._to_add: list[Path] = []
+        self._to_add: list[dict[str, Any]] = []  # the first is being added
         self._timer = QTimer(self, singleShot=True, interval=REFRESH_MS, timeout=self.refresh)
 
     @property
@@ -70,14 +71,15 @@ class Office(QObject):
         ):
             self.open(dropped[0], dropped[1:])
         else:
-            for source in dropped:
-                self.add(source)
+            self.add(*dropped)
 
-    def add(self, source: Path) -> None:
-        """Sources wait their turn, so that several can be dropped at once."""
-        self._to_add.append(source)
+    def add(self, *sources: Path, answers: dict[str, Any] | None = None) -> None:
+        """Imports wait their turn. `answers` are to an earlier one's questions."""
+        if self.project is None:
+            return
+        self._to_add.append({"sources": [*map(str, sources)], "answers": answers or {}})
         if "import" not in self.jobs:
-            self.start("import", source=str(self._to_add.pop(0)))
+            self.start("import", **self._to_add[0])
 
     def start(self, job: str, **details: Any) -> None:
         if self.project is None or job in self.jobs:
@@ -120,9 +122,9 @@ class Office(QObject):
             path.resolve(),
             path.resolve().parent,
         ):
-            self.add(path.resolve())
-        for source in also:
-            self.add(source)
+            also = [path.resolve(), *also]
+        if also:
+            self.add(*also)
 
     def _leave(self) -> None:
         if self.project is None:
@@ -149,5 +151,9 @@ class Office(QObject):
         worker.deleteLater()
         self.job_ended.emit(job, outcome)
         self.refresh()
-        if job == "import" and self._to_add:
-            self.add(self._to_add.pop(0))
+        if job == "import":
+            sources = self._to_add.pop(0)["sources"]
+            if self._to_add:
+                self.start("import", **self._to_add[0])
+            if outcome.questions:
+                self.asked.emit(outcome.questions, [*map(Path, sources)])

@@ -5,7 +5,7 @@ from qtpy.QtGui import QColor, QImage
 from skimage.segmentation import find_boundaries
 
 from sts_napari.arrays import Array, Mask
-from sts_napari.gui.colours import tooth_colour
+from sts_napari.teeth.colours import tooth_colour
 
 RGB = (np.array([tooth_colour(code) for code in range(256)]) * 255).astype(np.uint8)
 OPAQUE = [int(value) for value in RGB.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1])]

@@ -19,14 +19,15 @@ GRID = "sts_napari_grid"
 def get_reader(path: str | list[str]) -> Callable[[Any], list[LayerData]] | None:
     """A scan becomes layers; a folder or a project opens in the panel."""
     from sts_napari.project.project import DATABASE
-    from sts_napari.scans.names import kind_of
+    from sts_napari.scans.names import DICOM, has_ending, kind_of
 
     paths = _paths(path)
     if len(paths) == 1 and (
         paths[0].name == DATABASE or (paths[0].is_dir() and paths[0].suffix != ".zarr")
     ):
         return _open_in_panel
-    return _read_scans if paths and all(map(kind_of, paths)) else None
+    readable = (kind_of(one) or has_ending(one, *DICOM, ".zip") for one in paths)
+    return _read_scans if paths and all(readable) else None
 
 
 def write_labels(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
@@ -76,16 +77,16 @@ def _read_scans(path: str | list[str]) -> list[LayerData]:
     """Each scan with an empty mask, which knows the way back to the scan's grid."""
     import numpy as np
 
+    from sts_napari.project.importing import scans_at
     from sts_napari.scans import read_scan
-    from sts_napari.scans.names import name_of
 
     layers = []
-    for file in _paths(path):
+    for pair in scans_at(*_paths(path)).pairs:
         try:
-            scan = read_scan(file)
+            scan = read_scan(pair.scan)
         except UnreadableError as error:
-            raise UserError(f"{file}: {error}") from error
-        layers += _layers(name_of(file), scan, np.zeros(scan.array.shape, np.uint8))
+            raise UserError(f"{pair.scan}: {error}") from error
+        layers += _layers(pair.scan.name, scan, np.zeros(scan.array.shape, np.uint8))
     return layers
 
 

@@ -9,9 +9,13 @@ from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QAction, QFileDialog, QMenu, QWidget
 
 from sts_napari.gui import dialogs
+from sts_napari.gui.asking import ask
 from sts_napari.gui.commands import Actions, menu_button, push_button
 from sts_napari.gui.desk import Desk
+from sts_napari.gui.erasing import offer_to_erase
+from sts_napari.gui.export_form import export_form
 from sts_napari.gui.parts import row, text_label
+from sts_napari.progress import Question
 from sts_napari.project import home
 from sts_napari.teeth.notation import Notation
 
@@ -36,10 +40,11 @@ class ProjectBar(QWidget):
         actions.on("help", partial(dialogs.show_help, self))
         self._office.entered.connect(self._show)
         self._office.changed.connect(self._show)
+        self._office.asked.connect(self._ask)
 
     def export(self) -> None:
         self._desk.autosave.flush()
-        self.form = dialogs.export_form(self._office)
+        self.form = export_form(self._office)
         dialogs.show_form(self, "Export", self.form)
 
     def _show(self) -> None:
@@ -64,8 +69,15 @@ class ProjectBar(QWidget):
             partial(self._choose, office.add),
             opened and not office.is_demo,
         )
+        add(menu, "Add files…", self._choose_files, opened and not office.is_demo)
         add(menu, "Export…", self.export, opened)
         add(menu, "Show the project's folder", self._reveal, opened)
+        add(
+            menu,
+            "Erase this patient…",
+            partial(offer_to_erase, self, self._desk),
+            self._desk.case_id is not None,
+        )
         menu.addSeparator()
         for notation in Notation:
             action = add(menu, f"{notation} notation", partial(self._desk.set_notation, notation))
@@ -81,6 +93,13 @@ class ProjectBar(QWidget):
     def _choose(self, then: Callable[[Path], None]) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a folder of scans"):
             then(Path(folder))
+
+    def _choose_files(self) -> None:
+        if files := QFileDialog.getOpenFileNames(self, "Choose scans, masks or a zip")[0]:
+            self._office.add(*map(Path, files))
+
+    def _ask(self, questions: list[Question], sources: list[Path]) -> None:
+        self.asking = ask(self, self._office, questions, sources)
 
     def _reveal(self) -> None:
         if self._office.project is not None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from qtpy.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
-from sts_napari.progress import Outcome
+from sts_napari.progress import Outcome, Question
 from sts_napari.project.project import Project
 
 DIED = "It stopped unexpectedly; the computer may have run out of memory. No work was lost."
@@ -58,7 +58,8 @@ class Worker(QObject):
                 continue  # something that Python printed while starting
             message = json.loads(line)
             if "outcome" in message:
-                self._outcome = Outcome(**message["outcome"])
+                asked = [Question(*one) for one in message["outcome"].pop("questions")]
+                self._outcome = Outcome(**message["outcome"], questions=asked)
             elif "failure" in message:
                 self._outcome = Outcome(problems=[message["failure"]])
             else:

@@ -36,9 +36,12 @@ def run(order: Message, channel: Channel) -> Outcome:
             serve_clicks(project, channel)
             return Outcome()
         case "import":
-            from sts_napari.project.importing import import_scans
+            from sts_napari.project.importing import Import, import_scans
+            from sts_napari.scans import Given
 
-            return import_scans(project, Path(order["source"]), report=report)
+            answers = {scan: Given.from_json(given) for scan, given in order["answers"].items()}
+            sources = map(Path, order["sources"])
+            return import_scans(project, *sources, how=Import(answers=answers), report=report)
         case "demo":
             from sts_napari.project.demo import fill_demo
 
@@ -52,8 +55,8 @@ def run(order: Message, channel: Channel) -> Outcome:
 
             return bring_model(project, Path(order["source"]))
         case "export":
+            from sts_napari.exchange.choices import Export
             from sts_napari.jobs.tasks import export_project
-            from sts_napari.project.exporting import Export
 
             return export_project(project, Path(order["folder"]), Export(**order["how"]), report)
     raise ValueError(f"unknown job {order['job']}")

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sts_napari.errors import UserError
+from sts_napari.exchange.choices import Export
 from sts_napari.kinds import Kind
 from sts_napari.learning.recipe import read_recipe
 from sts_napari.progress import Outcome, Progress, Report, silent
-from sts_napari.project.exporting import Export, export
 from sts_napari.project.project import Project
 from sts_napari.project.splits import readiness
 from sts_napari.project.worklist import all_rows
@@ -54,6 +54,8 @@ def train_project(
 
 def export_project(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:
     """Export, first drafting whatever the format needs a draft for."""
+    from sts_napari.project.exporting import export
+
     problems = []
     if how.takes_drafts and any(row.untouched for row in all_rows(project)):
         from sts_napari.project.drafting import draft_all

@@ -7,7 +7,7 @@ from sts_napari.kinds import Kind
 from sts_napari.phantom.cbct import simulate_cbct
 from sts_napari.phantom.generated_jaws import generate_jaws
 from sts_napari.phantom.panoramic import simulate_panoramic
-from sts_napari.scans.nifti import standard_geometry
+from sts_napari.scans.orientation import standard_geometry
 from sts_napari.scans.scan import Geometry, Scan
 
 

@@ -23,6 +23,7 @@ def connect(path: Path) -> Engine:
     def configure(connection: SQLite, _: object) -> None:
         connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")  # or an erased name would stay in the file
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -3,13 +3,15 @@
 from sts_napari.kinds import Kind
 from sts_napari.phantom.examples import example
 from sts_napari.progress import Outcome, Progress, Report, silent
-from sts_napari.project.importing import import_found
+from sts_napari.project.importing import Import, import_found
 from sts_napari.project.project import Project
 from sts_napari.project.splits import LEAST_CHECK_CASES, LEAST_TRAINING_CASES
 from sts_napari.scans import write_mask
-from sts_napari.scans.finding import Found, Pair
+from sts_napari.scans.finding import source_at
 from sts_napari.scans.formats import write_scan
+from sts_napari.scans.found import Found, Pair
 from sts_napari.scans.names import MASK_SUFFIX
+from sts_napari.scans.source import MaskFile
 
 UNLABELLED = {Kind.PXI: 8, Kind.CBCT: 4}
 # Enough come accepted that Retrain can be tried straight away.
@@ -33,6 +35,7 @@ def fill_demo(project: Project, report: Report = silent) -> Outcome:
             if mask_file is not None:
                 write_mask(mask_file, mask, scan.geometry)
             write_scan(scan_file, scan)
-        found = Found([Pair(scan_file, mask_file)])
-        outcome.problems += import_found(project, found, accept=True, simulated=True).problems
+        found = Found([Pair(source_at(scan_file), MaskFile(mask_file) if mask_file else None)])
+        how = Import(accept=True, simulated=True)
+        outcome.problems += import_found(project, found, how).problems
     return outcome

@@ -1,143 +1,161 @@
-"""Getting masks and grades out of a project."""
+"""Getting labels, grades and models out of a project."""
 
-import csv
-import io
-import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import select
-from sqlalchemy.orm import selectinload
+from sqlalchemy.orm import joinedload
 
 from sts_napari.arrays import Mask
-from sts_napari.errors import UserError
-from sts_napari.files import atomic_write
+from sts_napari.errors import UnreadableError, UserError
+from sts_napari.exchange.choices import FORMATS, Export
+from sts_napari.exchange.item import Item
+from sts_napari.exchange.output import Output, output_to
+from sts_napari.exchange.writers import WRITERS, NnUNet, Survey, Writer
+from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome, Progress, Report, counted, silent
-from sts_napari.project.masks import current_work, revision_work
+from sts_napari.project.grades_csv import grades_csv
+from sts_napari.project.masks import Work, current_work, revision_work
 from sts_napari.project.project import Project, case_of
-from sts_napari.project.schema import Case, Revision
-from sts_napari.project.sources import geometry_of
-from sts_napari.scans.formats import encode_mask, write_mask
-from sts_napari.scans.names import MASK_SUFFIX, distinct
+from sts_napari.project.schema import Case
+from sts_napari.project.sources import geometry_of, load_scan, source_of
+from sts_napari.project.terms import Split
+from sts_napari.project.versions import model_in_use, save_version
+from sts_napari.scans import Scan
+from sts_napari.scans.names import distinct
+from sts_napari.teeth.codes import FDI, UNNUMBERED, teeth_in
 
-FORMATS = ("masks", "sts2023", "csv")
-GRADE_COLUMNS = ("case", "revision", "date", "author", "tooth", "grade", "feedback", "accepted")
-
-
-@dataclass(frozen=True)
-class Export:
-    format: str = "masks"
-    everything: bool = False  # masks: cases that are not accepted too, as they stand
-    binary: bool = False
-    names: bool = False  # csv: add the files' names, which often hold a patient's
-    overwrite: bool = False
-
-    @property
-    def takes_drafts(self) -> bool:
-        """A submission must answer for every scan."""
-        return self.format == "sts2023" or (self.format == "masks" and self.everything)
+NAMES_THE_PATIENT = (
+    "DICOM SEG holds each patient's name, birth date and ID, as its standard demands."
+)
+BURNED_IN = "The images are as they were taken. If they show names, blank their margins (--blank)."
 
 
 def export(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:
     """Write into `folder`. A case's accepted label always goes before its later edits."""
-    if how.format not in FORMATS:
-        raise UserError(f"The format must be one of {', '.join(FORMATS)}.")
-    if how.format == "csv":
-        return _grades(project, _free([folder / "grades.csv"], how)[0], how)
     with project.reading() as db:
-        cases = list(db.scalars(select(Case).order_by(Case.id)))
-    # Named among all cases, so that a case's file keeps its name from one export to the next.
-    names = dict(zip(cases, distinct(case.name for case in cases), strict=True))
-    chosen = [case for case in cases if not case.set_aside and (case.accepted or how.takes_drafts)]
-    if not chosen:
-        raise UserError("There is nothing to export: no case is accepted yet.")
-    files = {case: names[case] + MASK_SUFFIX[case.kind] for case in chosen}
-    outcome = Outcome()
-    outcome.notes = [
-        f"case {case.id} shares its name with another, so it is written as {files[case]}"
-        for case in chosen
-        if names[case] != case.name
-    ]
-    masks, written = _masks(project, chosen, outcome, report), 0
-    if how.format == "masks":
-        scans = {(project.folder / case.scan_path).resolve() for case in cases}
-        if any(
-            path.resolve() in scans for path in _free([folder / f for f in files.values()], how)
-        ):
-            raise UserError(
-                f"The masks would replace the scans in {folder}. Choose another folder."
+        cases = list(db.scalars(select(Case).options(joinedload(Case.patient)).order_by(Case.id)))
+    scans = {source_of(project, case).path.resolve() for case in cases}
+    chosen = [] if how.format in ("csv", "model") else _chosen(cases, how)
+    with output_to(folder, overwrite=how.overwrite, scans=scans) as out:
+        if how.format == "csv":
+            content, count = grades_csv(project, names=how.names)
+            out.write("grades.csv", content)
+            return Outcome(
+                f"Wrote the grades of {counted(count, 'revision')} to {folder / 'grades.csv'}."
             )
-        for case, mask in masks:
-            write_mask(folder / files[case], mask, geometry_of(case), binary=how.binary)
-            written += 1
-    else:
-        folder = _free([folder / "submission.zip"], how)[0]
-        with atomic_write(folder) as file, zipfile.ZipFile(file, "w") as archive:
-            for case, mask in masks:
-                buffer = io.BytesIO()
-                encode_mask(buffer, mask, geometry_of(case), binary=True)
-                archive.writestr(f"infers/{files[case]}", buffer.getvalue())
-                written += 1
-    outcome.summary = f"Wrote {counted(written, 'mask')} to {folder}."
+        if how.format == "model":
+            for kind in (kinds := {case.kind for case in cases}):
+                save_version(
+                    project, model_in_use(project, kind), out.path(f"{kind}-model.safetensors")
+                )
+            return Outcome(f"Wrote {counted(len(kinds), 'model')} to {folder}.")
+        outcome = Outcome()
+        written = _write(project, _names(cases, chosen, how, outcome), out, how, outcome, report)
+    outcome.summary = f"Wrote {counted(written, 'case')} to {folder}."
+    if how.format == "dicom-seg" and written:
+        outcome.summary += f" {NAMES_THE_PATIENT}"
+    if how.has_images and not any(how.blank):
+        outcome.notes.append(BURNED_IN)
     return outcome
 
 
-def _free(paths: list[Path], how: Export) -> list[Path]:
-    for path in paths:
-        if path.exists() and not how.overwrite:
-            raise UserError(f"{path} already exists. Choose another folder, or use --overwrite.")
-    return paths
+def _chosen(cases: list[Case], how: Export) -> list[Case]:
+    only = FORMATS[how.format].only
+    ready = [case for case in cases if not case.set_aside and (case.accepted or how.takes_drafts)]
+    if chosen := [case for case in ready if only in (None, case.kind)]:
+        return chosen
+    if only and ready:
+        raise UserError(f"There is nothing to export: {how.format} is only for {only.words} cases.")
+    raise UserError("There is nothing to export: no case is accepted yet.")
 
 
-def _masks(
-    project: Project, cases: list[Case], outcome: Outcome, report: Report
-) -> Iterator[tuple[Case, Mask]]:
-    for index, listed in enumerate(cases):
-        report(Progress(f"Writing mask {index + 1} of {len(cases)}", index / len(cases)))
+def _names(cases: list[Case], chosen: list[Case], how: Export, outcome: Outcome) -> dict[Case, str]:
+    if not (how.names or FORMATS[how.format].submission):
+        return {case: f"case-{case.id:04d}" for case in chosen}
+    # Named among all cases, so that a case's file keeps its name from one export to the next.
+    names = dict(zip(cases, distinct(case.name for case in cases), strict=True))
+    outcome.notes += [
+        f"case {case.id} shares its name with another, so it is written as {names[case]}"
+        for case in chosen
+        if names[case] != case.name
+    ]
+    return {case: names[case] for case in chosen}
+
+
+def _write(
+    project: Project,
+    names: dict[Case, str],
+    out: Output,
+    how: Export,
+    outcome: Outcome,
+    report: Report,
+) -> int:
+    writer: Writer
+    if how.format == "nnunet":
+        writer = NnUNet(out, how, outcome, _survey(project, names, how, outcome))
+    else:
+        writer = WRITERS[how.format](out, how, outcome)
+    written = 0
+    for index, (case, name) in enumerate(names.items()):
+        report(Progress(f"Writing case {index + 1} of {len(names)}", index / len(names)))
         try:
-            with project.writing() as db:
-                case = case_of(db, listed.id)
-                label = case.revision(listed.accepted) if listed.accepted else None
-                work = revision_work(project, label) if label else current_work(project, case)
-            if work is None:
-                raise UserError("it has no mask and no draft")
-        except UserError as error:
-            outcome.problems.append(f"case {listed.id}: {error}")
-        else:
-            yield listed, work.mask
+            mask = _label(project, case).mask
+            mask = (mask > 0) * np.uint8(UNNUMBERED[0]) if how.binary else mask
+            image = partial(_image, project, case, mask, how, outcome)
+            writer.add(Item(name, mask, geometry_of(case), source_of(project, case), image))
+            written += 1
+        except UnreadableError as error:
+            outcome.problems.append(f"case {case.id}: {error}")
+    writer.finish()
+    return written
 
 
-def _grades(project: Project, path: Path, how: Export) -> Outcome:
-    """A row for each graded revision (tooth `all`), then one for each of its teeth."""
-    text, count = io.StringIO(), 0
-    writer = csv.writer(text)
-    writer.writerow([*GRADE_COLUMNS, *["name"] * how.names])
-    graded = select(Revision, Case).join(Case).where(Revision.grade.is_not(None))
-    with project.reading() as db:
-        query = graded.order_by(Case.id, Revision.number).options(selectinload(Revision.teeth))
-        for revision, case in db.execute(query):
-            count += 1
-            start = (
-                case.id,
-                revision.number,
-                f"{revision.created:%Y-%m-%dT%H:%M:%SZ}",
-                _as_text(revision.author),
+def _label(project: Project, listed: Case) -> Work:
+    try:
+        with project.writing() as db:
+            case = case_of(db, listed.id)
+            label = case.revision(listed.accepted) if listed.accepted else None
+            work = revision_work(project, label) if label else current_work(project, case)
+    except UserError as error:
+        raise UnreadableError(str(error)) from error
+    if work is None:
+        raise UnreadableError("it has no mask and no draft")
+    return work
+
+
+def _survey(project: Project, names: dict[Case, str], how: Export, outcome: Outcome) -> Survey:
+    """A class for unnumbered teeth would swallow the whole of every binary label."""
+    codes: dict[Kind, set[int]] = {case.kind: set() for case in names}
+    unnumbered: set[Kind] = set()
+    for case in [] if how.binary else names:
+        with suppress(UnreadableError):  # it is told when its turn comes
+            teeth = set(teeth_in(_label(project, case).mask))
+            codes[case.kind] |= teeth
+            unnumbered |= {case.kind} if teeth and not teeth & FDI else set()
+    for kind in sorted(unnumbered):
+        if codes[kind] & FDI:
+            outcome.notes.append(
+                f"Some {kind.words} labels have no tooth numbers, so all are written without."
             )
-            end = [
-                "yes" if case.accepted == revision.number else "no",
-                *[_as_text(case.name)] * how.names,
-            ]
-            writer.writerow([*start, "all", revision.grade, _as_text(revision.feedback), *end])
-            for tooth in revision.teeth:
-                writer.writerow(
-                    [*start, tooth.code or "missed", tooth.grade, _as_text(tooth.feedback), *end]
-                )
-    with atomic_write(path) as file:
-        file.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
-    return Outcome(f"Wrote the grades of {counted(count, 'revision')} to {path}.")
+        codes[kind] = set()
+    return Survey(
+        codes, {name for case, name in names.items() if case.patient.split is Split.CHECK}
+    )
 
 
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running what a user typed as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def _image(project: Project, case: Case, mask: Mask, how: Export, outcome: Outcome) -> Scan:
+    scan = load_scan(project, case)
+    if not any(how.blank):
+        return scan
+    sides = np.tile(scan.array.shape[-2:], 2)
+    top, right, bottom, left = np.ceil(sides * how.blank / 100).astype(int)
+    kept = (..., slice(top, sides[0] - bottom), slice(left, sides[1] - right))
+    blanked = np.full_like(scan.array, scan.array.min())
+    blanked[kept] = scan.array[kept]
+    if np.count_nonzero(mask[kept]) < np.count_nonzero(mask):
+        outcome.notes.append(f"case {case.id}: the blanked margins reach into its teeth")
+    return replace(scan, array=blanked)

@@ -2,143 +2,195 @@
 
 import re
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import select
 
 from sts_napari.errors import UnreadableError, UserError
-from sts_napari.progress import Outcome, Progress, Report, counted, silent
+from sts_napari.exchange.reading import read_label
+from sts_napari.progress import Outcome, Progress, Question, Report, counted, silent
 from sts_napari.project.masks import Work
-from sts_napari.project.patients import Register, patient_of
+from sts_napari.project.patients import Register, patient_of, salted
 from sts_napari.project.project import Project, case_of
-from sts_napari.project.schema import Case
-from sts_napari.project.sources import geometry_of, link, looks_unchanged, scan_path
+from sts_napari.project.schema import Case, Erased
+from sts_napari.project.sources import content_digest, geometry_of, link, looks_unchanged, source_of
 from sts_napari.project.store import file_digest
 from sts_napari.project.terms import Action, State
 from sts_napari.project.workflow import add_imported
-from sts_napari.scans import read_mask, read_scan
-from sts_napari.scans.finding import Found, find_scans
+from sts_napari.scans import read_scan
+from sts_napari.scans.finding import find_scans
+from sts_napari.scans.found import Found, Pair
 from sts_napari.scans.likeness import Likeness
-from sts_napari.scans.names import name_of
+from sts_napari.scans.names import READABLE
 from sts_napari.scans.preview import thumbnail
-from sts_napari.teeth.values import interpret
+from sts_napari.scans.source import NOTHING_GIVEN, Given, IncompleteError, MaskFile, Source
 
 
-def scans_at(source: Path) -> Found:
-    """Like `find_scans`, but a source with nothing to import is an error."""
-    if not source.exists():
-        raise UserError(f"{source} does not exist.")
-    found = find_scans(source)
+@dataclass(frozen=True)
+class Import:
+    accept: bool = False  # the masks are accepted labels; otherwise they wait to be graded
+    given: Given = NOTHING_GIVEN  # for every scan whose files leave it out
+    answers: Mapping[str, Given] = field(default_factory=dict)  # the same, by a question's scan
+    erased: bool = False  # scans that were erased from the project may come back
+    simulated: bool = False
+
+
+def scans_at(*sources: Path, known: Collection[Source] = ()) -> Found:
+    """Like `find_scans`, but sources with nothing to import are an error."""
+    for source in sources:
+        if not source.exists():
+            raise UserError(f"{source} does not exist.")
+    found = find_scans(*sources, known=known)
     if not found.pairs:
-        lines = [
-            f"{source} holds no panoramic (PNG, JPEG, TIFF, BMP) or CBCT (NIfTI).",
-            *found.problems[:5],
-        ]
-        raise UserError("\n".join(lines))
+        lines = [f"{sources[0]} holds no panoramic or CBCT. {READABLE} can be read."]
+        raise UserError("\n".join(lines + (found.problems + found.notes)[:5]))
     return found
 
 
 def import_scans(
-    project: Project, source: Path, *, accept: bool = False, report: Report = silent
-) -> Outcome:
-    """Add a file or everything in a folder. Running it again adds only what is new.
-
-    Masks wait to be graded; with `accept` they are taken as accepted labels.
-    """
-    return import_found(project, scans_at(source), accept=accept, report=report)
-
-
-def import_found(
     project: Project,
-    found: Found,
-    *,
-    accept: bool,
-    simulated: bool = False,
+    *sources: Path,
+    accept: bool = False,
+    how: Import | None = None,
     report: Report = silent,
 ) -> Outcome:
-    outcome, tally = Outcome(problems=[*found.problems], notes=[*found.notes]), Counter[str]()
-    register = Register()
-    with project.reading() as db:
-        known = {scan_path(project, case): case for case in db.scalars(select(Case))}
+    """Add files and everything in folders. Running it again adds only what is new."""
+    report(Progress("Looking for scans", 0))
+    found = scans_at(*(source.resolve() for source in sources), known=_known(project).keys())
+    return import_found(project, found, how or Import(accept), report)
+
+
+def import_found(project: Project, found: Found, how: Import, report: Report = silent) -> Outcome:
+    importer = _Importer(project, how, Outcome(problems=[*found.problems], notes=[*found.notes]))
     for index, pair in enumerate(found.pairs):
         report(
             Progress(f"Reading scan {index + 1} of {len(found.pairs)}", index / len(found.pairs))
         )
-        path, note = pair.scan, ""
-        try:
-            case, new = known.get(path.resolve()), False
-            if case is None or not looks_unchanged(project, case):
-                case, new = _add_scan(project, path, simulated, register)
-            tally["new" if new else "known"] += 1
-            if new and case.note:
-                outcome.notes.append(f"{path}: {case.note}")
-            if pair.mask is not None:
-                path = pair.mask
-                taken, note = _add_mask(project, case, path, accept)
-                tally["masks"] += taken
-        except UnreadableError as error:
-            outcome.problems.append(f"{path}: {error}")
-        if note:
-            outcome.notes.append(f"{path}: {note}")
-    outcome.summary = f"Added {counted(tally['new'], 'case')}"
-    if tally["masks"]:
-        outcome.summary += f" and {counted(tally['masks'], 'accepted label' if accept else 'mask')}"
+        importer.add(pair)
+    tally, outcome = importer.tally, importer.outcome
+    masks = [counted(tally[sort], sort) for sort in ("accepted label", "mask") if tally[sort]]
+    outcome.summary = " and ".join([f"Added {counted(tally['new'], 'case')}", *masks])
     outcome.summary += f"; {tally['known']} already in the project." if tally["known"] else "."
     return outcome
 
 
-def _add_scan(
-    project: Project, path: Path, simulated: bool, register: Register
-) -> tuple[Case, bool]:
-    """The scan's case, and whether it is new. A scan is known by its content, wherever it lies."""
-    if re.search("[\ud800-\udfff]", str(path.resolve())):  # bytes that Python could not decode
-        raise UnreadableError("its name or folder is in an unknown encoding; rename it")
-    scan = read_scan(path)
-    digest, likeness = file_digest(path), Likeness.of(scan)
-    picture = project.thumbnail_file(digest)
-    picture.parent.mkdir(parents=True, exist_ok=True)
-    thumbnail(scan).save(picture)
-    with project.writing() as db:
-        case = db.scalar(select(Case).where(Case.scan_digest == digest))
-        if case is not None:
-            if not looks_unchanged(project, case):
-                link(project, case, path)
-            return case, False
-        twins = register.twins(db, scan.kind, likeness.fingerprint)
-        case = Case(
-            patient=patient_of(db, digest, twins),
-            patient_key=digest,
-            fingerprint=likeness.fingerprint,
-            look=likeness.look,
-            kind=scan.kind,
-            name=name_of(path),
-            simulated=simulated,
-            note=scan.note,
-            scan_digest=digest,
-            geometry=asdict(scan.geometry),
-        )
-        link(project, case, path)
-        db.add(case)
-    return case, True
-
-
-def _add_mask(project: Project, case: Case, path: Path, accept: bool) -> tuple[bool, str]:
-    """Whether the mask was taken, and a note. It never replaces a dentist's work or grade."""
-    try:
-        digest = file_digest(path)
-    except OSError as error:
-        raise UnreadableError(f"it cannot be read ({error.strerror})") from error
+def _known(project: Project) -> dict[Source, Case]:
     with project.reading() as db:
-        case = case_of(db, case.id)
-        worked_on = case.work_digest is not None or any(
-            revision.action is not Action.IMPORTED for revision in case.revisions
+        return {source_of(project, case): case for case in db.scalars(select(Case))}
+
+
+def _files(source: Source) -> object:
+    return source.path.resolve(), frozenset(source.members)
+
+
+class _Importer:
+    def __init__(self, project: Project, how: Import, outcome: Outcome) -> None:
+        self.project, self.how, self.outcome = project, how, outcome
+        self.tally, self._register = Counter[str](), Register()
+        self._known = {_files(source): case for source, case in _known(project).items()}
+        self._digest = lru_cache(maxsize=1)(file_digest)  # one COCO file serves many scans
+
+    def add(self, pair: Pair) -> None:
+        reading: Source | MaskFile = pair.scan
+        try:
+            case = self._known.get(_files(pair.scan))
+            if case is not None and looks_unchanged(self.project, case):
+                self.tally["known"] += 1
+            else:
+                given = self.how.answers.get(str(pair.scan), self.how.given)
+                if case is not None and given == NOTHING_GIVEN:
+                    given = source_of(self.project, case).given
+                case = self._add_scan(replace(pair.scan, given=given))
+            if case is not None and pair.mask is not None:
+                self._add_mask(case, reading := pair.mask)
+        except UnreadableError as error:
+            self.outcome.problems.append(f"{reading}: {error}")
+            if isinstance(error, IncompleteError):
+                asked = Question(str(reading), error.cause, error.spacing, error.orientation)
+                self.outcome.questions.append(asked)
+
+    def _add_scan(self, source: Source) -> Case | None:
+        """A scan is known by its content, wherever it lies."""
+        if re.search("[\ud800-\udfff]", str(source.path.resolve())):  # bytes that did not decode
+            raise UnreadableError("its name or folder is in an unknown encoding; rename it")
+        scan = read_scan(source)
+        digest, likeness, picture = content_digest(scan), Likeness.of(scan), thumbnail(scan)
+        with self.project.writing() as db:
+            if erased := db.scalar(select(Erased).filter_by(key=salted(db, digest))):
+                if not self.how.erased:
+                    self.outcome.notes.append(
+                        f"{source}: left out, as it was erased from this project"
+                    )
+                    return None
+                db.delete(erased)
+            self.project.thumbnail_file(digest).parent.mkdir(parents=True, exist_ok=True)
+            picture.save(self.project.thumbnail_file(digest))
+            if case := db.scalar(select(Case).where(Case.scan_digest == digest)):
+                if not looks_unchanged(self.project, case):
+                    link(self.project, case, source)
+                self.tally["known"] += 1
+                return case
+            key = salted(db, scan.patient or digest)
+            twins = self._register.twins(db, scan.kind, likeness.fingerprint)
+            case = Case(
+                patient=patient_of(db, key, twins),
+                patient_key=key,
+                kind=scan.kind,
+                name=source.name,
+                simulated=self.how.simulated,
+                note=scan.note,
+                scan_digest=digest,
+                geometry=asdict(scan.geometry),
+                fingerprint=likeness.fingerprint,
+                look=likeness.look,
+            )
+            link(self.project, case, source)
+            db.add(case)
+        self.tally["new"] += 1
+        twin = (
+            f"it looks like the image of case {twins[0]}, so they count as one patient"
+            if twins
+            else ""
         )
-    accepted = case.state is State.ACCEPTED
-    if digest == case.imported_mask_digest and (accepted or not accept):
-        return False, ""
-    if worked_on or (accepted and not accept):
-        return False, f"not taken, because case {case.id} is already corrected, graded or accepted"
-    label = interpret(read_mask(path, geometry_of(case)).array)
-    add_imported(project, case.id, Work(label.mask, label.separated), digest, accept=accept)
-    return True, label.note
+        self.outcome.notes += [f"{source}: {note}" for note in (scan.note, twin) if note]
+        return case
+
+    def _add_mask(self, case: Case, file: MaskFile) -> None:
+        """It never replaces a dentist's work or grade, and is not accepted with a fault."""
+        try:
+            digest, accept = self._digest(file.path), self.how.accept
+        except OSError as error:
+            raise UnreadableError(f"it cannot be read ({error.strerror})") from error
+        with self.project.reading() as db:
+            case = case_of(db, case.id)
+            worked_on = case.work_digest is not None or any(
+                revision.action is not Action.IMPORTED for revision in case.revisions
+            )
+        accepted, seen = case.state is State.ACCEPTED, digest == case.imported_mask_digest
+        if seen and (accepted or not accept):
+            return
+        if worked_on or (accepted and not accept):
+            why = f"case {case.id} is already corrected, graded or accepted"
+            self.outcome.notes.append(f"{file}: not taken, because {why}")
+        elif read := read_label(file, geometry_of(case)):
+            faults, label = "; ".join(read.faults), read.label
+            self.outcome.notes += [f"{file}: {label.note}"] if label.note else []
+            if faults:
+                fate = "it is not taken" if accepted else "it waits for a dentist's grade"
+                (self.outcome.problems if accept else self.outcome.notes).append(
+                    f"{file}: {faults}; {fate}"
+                )
+            if not (faults and (seen or accepted)):
+                accept = accept and not faults
+                add_imported(
+                    self.project,
+                    case.id,
+                    Work(label.mask, label.separated),
+                    digest,
+                    accept=accept,
+                    remark=faults,
+                )
+                self.tally["accepted label" if accept else "mask"] += 1

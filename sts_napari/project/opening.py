@@ -17,6 +17,7 @@ from sts_napari.project.masks import (
     revision_work,
     stored_draft,
 )
+from sts_napari.project.moving import follow_move, note_origin
 from sts_napari.project.payoff import Payoff, payoffs
 from sts_napari.project.project import Project, case_of, is_project
 from sts_napari.project.review import Review
@@ -61,7 +62,10 @@ def open_for_work(path: Path) -> tuple[Project, FileLock]:
     if path.resolve() == home.demo_folder():
         folder = home.demo_folder()
     elif not is_project(folder):
-        scans_at(path)  # a wrong folder should leave no empty project behind
+        follow_move(path.resolve(), folder)
+        if not is_project(folder):
+            scans_at(path)  # a wrong folder should leave no empty project behind
+        note_origin(Project(folder, create=True), path.resolve())
     project = Project(folder, create=True)
     lock = project.lock("window", f"{path.name} is already open in another window.")
     home.remember(path)

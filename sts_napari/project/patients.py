@@ -1,12 +1,23 @@
 """Which scans are one patient's, so that nobody is among both the training and the check cases."""
 
+import hmac
+import secrets
+
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from sts_napari.kinds import Kind
-from sts_napari.project.schema import Case, Patient
+from sts_napari.project.schema import Case, Patient, Setting
 from sts_napari.project.terms import Split
 from sts_napari.scans.likeness import same_images
+
+
+def salted(db: Session, secret: str) -> str:
+    """A key that tells nothing of an ID, and differs from every other project's."""
+    salt = db.scalar(select(Setting.value).filter_by(name="salt"))
+    if salt is None:
+        db.add(Setting(name="salt", value=(salt := secrets.token_hex(16))))
+    return hmac.new(salt.encode(), secret.encode(errors="replace"), "sha256").hexdigest()
 
 
 class Register:
@@ -20,7 +31,9 @@ class Register:
         known = self._prints[kind]
         fresh = Case.kind == kind, Case.id > max(known, default=0)
         known.update(db.execute(select(Case.id, Case.fingerprint).where(*fresh)).all())
-        same = same_images(fingerprint, [*known.values()], kind.dims) if known else []
+        if not known:
+            return []
+        same = same_images(fingerprint, [*known.values()], kind.dims)
         return [case for case, is_twin in zip(known, same, strict=True) if is_twin]
 
 

@@ -64,6 +64,12 @@ class Project:
         """`role` is revisions, work or drafts."""
         return self.folder / role / f"{case_id:06d}-{digest}.npz"
 
+    def files_of(self, case_id: int) -> list[Path]:
+        folders = [self.folder / role for role in ("revisions", "work", "drafts")]
+        return [
+            f for folder in (*folders, self.comparisons) for f in folder.glob(f"{case_id:06d}-*")
+        ]
+
     def model_file(self, digest: str) -> Path:
         return self.folder / "models" / f"{digest[:32]}.safetensors"
 

@@ -172,6 +172,7 @@ class _Round:
             parent_id=self.current.id,
             started_from_id=self.forebear.id,
             simulated=model.simulated,
+            met_erased=self.forebear.met_erased,
             parent_dice=fmean(verdict.before),
             dice=fmean(verdict.after if new_outlines else verdict.before),
             cases=[ModelCase(case_id=c, revision=r, split=split) for c, r, split in parts],

@@ -38,6 +38,21 @@ class Base(DeclarativeBase):
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
 
 
+class Setting(Base):
+    __tablename__ = "settings"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    value: Mapped[str]
+
+
+class Erased(Base):
+    """A scan that was erased, so that opening its folder does not bring it back."""
+
+    __tablename__ = "erased"
+
+    key: Mapped[str] = mapped_column(unique=True)  # the salted hash of its digest
+
+
 class Patient(Base):
     __tablename__ = "patients"
 
@@ -60,6 +75,8 @@ class Case(Base):
     note: Mapped[str] = mapped_column(default="")
 
     scan_path: Mapped[str]
+    scan_way: Mapped[str | None]  # from the project's folder
+    scan_details: Mapped[dict[str, Any]]
     scan_digest: Mapped[str] = mapped_column(unique=True)
     scan_size: Mapped[int] = mapped_column(BigInteger)
     scan_modified: Mapped[int] = mapped_column(BigInteger)
@@ -145,6 +162,7 @@ class ModelVersion(Base):
     brought_from: Mapped[str] = mapped_column(default="")  # empty if it is shipped or retrained
     in_use: Mapped[bool] = mapped_column(default=False)
     simulated: Mapped[bool]  # it has never learned from a real scan
+    met_erased: Mapped[bool] = mapped_column(default=False)  # it learned from an erased patient
     parent_dice: Mapped[float | None]
     dice: Mapped[float | None]
     verdict: Mapped[str] = mapped_column(default="")

@@ -1,42 +1,62 @@
 """The link from a case to its scan, which stays where it is."""
 
+import hashlib
+import os
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from sts_napari.errors import UnreadableError
 from sts_napari.project.project import Project
 from sts_napari.project.schema import Case
-from sts_napari.project.store import file_digest
 from sts_napari.scans import Scan, read_scan
+from sts_napari.scans.orientation import corners
 from sts_napari.scans.scan import Geometry
+from sts_napari.scans.source import Source
 
 
-def link(project: Project, case: Case, path: Path) -> None:
-    """Point a case at a file. One inside the project is kept relative, so that both can move."""
-    path, status = path.resolve(), path.stat()
-    inside = path.is_relative_to(project.folder)
-    case.scan_path = path.relative_to(project.folder).as_posix() if inside else str(path)
-    case.scan_size, case.scan_modified = status.st_size, status.st_mtime_ns
+def content_digest(scan: Scan) -> str:
+    """The same for the same values in the same place, whatever the files."""
+    place = (corners(scan.geometry).round(2) + 0).tolist() if scan.geometry.affine else None
+    digest = hashlib.sha256(repr((scan.array.shape, scan.array.dtype.str, place)).encode())
+    digest.update(np.ascontiguousarray(scan.array).data)
+    return digest.hexdigest()
 
 
-def scan_path(project: Project, case: Case) -> Path:
-    return project.folder / case.scan_path
+def link(project: Project, case: Case, source: Source) -> None:
+    """Point a case at its files, also from the project, so that both can move together."""
+    path = source.path.resolve()
+    case.scan_path, case.scan_way, case.scan_details = str(path), None, source.details
+    with suppress(ValueError):  # on Windows there is no way to another drive
+        case.scan_way = Path(os.path.relpath(path, project.folder)).as_posix()
+    case.scan_size, case.scan_modified = _stamp(source)
+
+
+def source_of(project: Project, case: Case) -> Source:
+    """A copy of a project uses the scans that were copied with it."""
+    near = Path(os.path.normpath(project.folder / (case.scan_way or case.scan_path)))
+    source = Source.from_details(near, case.name, case.kind, case.scan_details)
+    with suppress(OSError):
+        if str(near) == case.scan_path or _stamp(source)[0] == case.scan_size:
+            return source
+    return Source.from_details(Path(case.scan_path), case.name, case.kind, case.scan_details)
 
 
 def looks_unchanged(project: Project, case: Case) -> bool:
     try:
-        status = scan_path(project, case).stat()
+        return _stamp(source_of(project, case)) == (case.scan_size, case.scan_modified)
     except OSError:
         return False
-    return (status.st_size, status.st_mtime_ns) == (case.scan_size, case.scan_modified)
 
 
 def load_scan(project: Project, case: Case) -> Scan:
     """Read a case's scan, making sure that it is still the one that its masks belong to."""
-    path = scan_path(project, case)
-    if not path.is_file():
+    source = source_of(project, case)
+    if not source.files[0].is_file():
         raise UnreadableError("its scan has been moved or deleted; add it again from its new place")
-    scan = read_scan(path)
-    if not looks_unchanged(project, case) and file_digest(path) != case.scan_digest:
+    scan = read_scan(source)
+    if not looks_unchanged(project, case) and content_digest(scan) != case.scan_digest:
         raise UnreadableError("its scan's file has changed since it was added")
     return scan
 
@@ -44,4 +64,12 @@ def load_scan(project: Project, case: Case) -> Scan:
 def geometry_of(case: Case) -> Geometry:
     stored = case.geometry
     affine = tuple(map(tuple, stored["affine"])) if stored["affine"] else None
-    return Geometry(tuple(stored["shape"]), tuple(stored["spacing"]), affine)
+    return Geometry(
+        tuple(stored["shape"]), tuple(stored["spacing"]), affine, tuple(stored["flipped"])
+    )
+
+
+def _stamp(source: Source) -> tuple[int, int]:
+    """The files' size together, and when the newest was changed."""
+    states = [file.stat() for file in source.files]
+    return sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)

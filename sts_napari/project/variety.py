@@ -21,6 +21,6 @@ def varied_order(doubts: Array, looks: Array, seen: Array) -> list[int]:
         worth = (doubts + 1e-6) * (0.1 + nearest / usual)
         worth[order] = -1
         if len(order) == min(CHOSEN, len(doubts)):
-            return order + np.argsort(-worth, kind="stable")[: len(doubts) - len(order)].tolist()
+            return [*order, *np.argsort(-worth, kind="stable")[: len(doubts) - len(order)].tolist()]
         order.append(int(worth.argmax()))
         nearest = np.minimum(nearest, cdist(looks, looks[order[-1:]])[:, 0])

@@ -50,7 +50,9 @@ def in_words(version: ModelVersion) -> str:
         when = version.created.replace(tzinfo=UTC).astimezone()
         origin = f"retrained {when:%d %b %H:%M}, {version.parent_dice:.3f} to {version.dice:.3f}"
     simulated = "; learned from simulated scans only" if version.simulated else ""
-    return f"Model {version.number}{' (in use)' if version.in_use else ''}: {origin}{simulated}"
+    erased = "; learned from a patient who has been erased" if version.met_erased else ""
+    in_use = " (in use)" if version.in_use else ""
+    return f"Model {version.number}{in_use}: {origin}{simulated}{erased}"
 
 
 def add_version(

@@ -75,11 +75,11 @@ def submit(project: Project, case_id: int, work: Work, *, overrule: bool = False
 
 
 def add_imported(
-    project: Project, case_id: int, work: Work, file_digest: str, *, accept: bool
+    project: Project, case_id: int, work: Work, file_digest: str, *, accept: bool, remark: str = ""
 ) -> None:
     with _revising(project, case_id, work, Action.IMPORTED) as (db, case, revision):
         case.shown, case.imported_mask_digest = revision.number, file_digest
-        case.state = State.TO_GRADE
+        case.state, revision.feedback = State.TO_GRADE, remark
         if accept:
             _accept(db, case, revision)
 

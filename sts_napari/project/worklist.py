@@ -4,7 +4,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 
 from sts_napari.kinds import Kind
 from sts_napari.project.project import Project
@@ -71,7 +71,7 @@ def all_rows(project: Project) -> list[Row]:
         return [Row._make(values) for values in db.execute(_query())]
 
 
-def _query() -> Select[Any]:
+def _query() -> Any:
     return select(
         Case.id, Case.name, Case.kind, Case.simulated, Case.state, Case.set_aside, Case.grade,
         Case.doubt, Case.draft_model_id, Case.work_digest.is_not(None), Case.shown.is_not(None),

@@ -2,5 +2,6 @@
 
 from sts_napari.scans.formats import read_mask, read_scan, write_mask
 from sts_napari.scans.scan import Scan
+from sts_napari.scans.source import Given
 
-__all__ = ["Scan", "read_mask", "read_scan", "write_mask"]
+__all__ = ["Given", "Scan", "read_mask", "read_scan", "write_mask"]

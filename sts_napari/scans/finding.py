@@ -1,144 +1,221 @@
-"""Finding the scans in a folder, and the mask that goes with each."""
+"""Finding the scans among files and folders, and the mask that goes with each."""
 
-import os
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from sts_napari.errors import UserError
-from sts_napari.scans.names import case_key, is_named_as_mask, kind_of
+from PIL import Image
 
-# A folder such as "no_label" or "with masks" holds scans.
-MASK_FOLDER = re.compile(
-    r"(?!(.*[ _-])?(no|un|with|without)[ _-])(.*[ _-])?"
-    r"(masks?|labels?(tr|ts)?|gts?|segs?|segmentations?|infers)",
-    re.I,
+from sts_napari.errors import UnreadableError
+from sts_napari.kinds import Kind
+from sts_napari.progress import counted
+from sts_napari.scans import annotations, stacks
+from sts_napari.scans.archives import holds_dicom
+from sts_napari.scans.causes import causes
+from sts_napari.scans.found import Found
+from sts_napari.scans.names import (
+    DICOM,
+    GENERIC,
+    READABLE,
+    has_ending,
+    is_named_as_mask,
+    kind_of,
+    looks_like_a_panoramic,
+    name_of,
 )
-SCAN_FOLDER = re.compile(r"(.*[ _-])?(images?(tr|ts)?|imgs?|scans?)", re.I)
-UNSUPPORTED = (".dcm", ".nrrd", ".mha", ".mhd", ".gif", ".webp", ".heic")
+from sts_napari.scans.pairing import Namesakes, Offer, in_mask_folder, pair_up
+from sts_napari.scans.source import Form, MaskFile, Source
+from sts_napari.scans.walking import walk
+
+UNSUPPORTED = ".gif", ".webp", ".heic", ".jp2", ".rar", ".7z", ".tar", ".tgz", ".iso", ".hdr"
+PROGRAMS = ".exe", ".dll", ".jar", "autorun.inf", "info.plist", "dicomdir"
 
 
-@dataclass(frozen=True)
-class Pair:
-    scan: Path
-    mask: Path | None = None
+def find_scans(*sources: Path, known: Collection[Source] = ()) -> Found:
+    """`known` scans spare reading their DICOM headers again."""
+    search = _Search()
+    for source in sources:
+        search.look_at(source)
+    return search.finish(known)
 
 
-@dataclass
-class Found:
-    pairs: list[Pair] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+def source_at(path: Path) -> Source:
+    """The one scan that a file, a folder or a zip holds."""
+    found = find_scans(path)
+    if len(found.pairs) == 1:
+        return found.pairs[0].scan
+    if found.pairs:
+        raise UnreadableError(f"it holds {len(found.pairs)} scans, not one")
+    raise UnreadableError((found.problems or ["it holds no scan"])[0].removeprefix(f"{path}: "))
 
 
-def image_files(folder: Path) -> list[Path]:
-    """Every file below `folder` in a format that we read."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder.")
-    return [path for path in _walk(folder, []) if kind_of(path)]
+class _Search:
+    def __init__(self) -> None:
+        self.found = Found()
+        self.roots: dict[Path, Path] = {}  # each file, and the folder that it was found under
+        self.named: set[Path] = set()  # the files that the user gave one by one
+        self.scans: list[Source] = []
+        self.offers: list[Offer] = []
 
-
-def find_scans(source: Path) -> Found:
-    """The scans in a folder, or one file. A mask has its scan's name, and either lies in a folder
-    such as `mask` or `label`, or has an ending such as `_mask`."""
-    if not source.is_dir():
-        return Found([Pair(source)])
-    found = Found()
-    scans: dict[object, list[Path]] = defaultdict(list)
-    masks: dict[object, list[Path]] = defaultdict(list)
-    others: list[Path] = []
-    for path in _walk(source, found.problems):
-        if kind_of(path) is None:
-            others += [path] if path.suffix.lower() in UNSUPPORTED else []
-        elif is_named_as_mask(path) or _in_mask_folder(path, source):
-            masks[kind_of(path), case_key(path)].append(path)
+    def look_at(self, source: Path) -> None:
+        folder = source.parent if source.name.upper() == "DICOMDIR" and source.is_file() else source
+        if folder.is_dir():
+            self.roots |= dict.fromkeys(walk(folder, self.found.problems), folder)
         else:
-            scans[kind_of(path), case_key(path)].append(path)
-    renderings: set[Path] = set()
-    for key, namesakes in scans.items():
-        beside = {mask.parent.parent for mask in masks.get(key, [])}
-        scans[key] = _without_renderings(namesakes, beside)
-        renderings |= {path.parent for path in namesakes if path not in scans[key]}
-    for folder in sorted(renderings):
-        found.notes.append(
-            f"{folder}: pictures named like the scans in the image folder beside it were left out"
-        )
+            self.roots.setdefault(source, source.parent)
+            self.named.add(source)
 
-    claims: dict[Path, list[Path]] = defaultdict(list)
-    for mask in (mask for group in masks.values() for mask in group):
-        owners = _nearest(mask, scans.get((kind_of(mask), case_key(mask)), []))
-        if len(owners) == 1:
-            claims[owners[0]].append(mask)
-        else:
-            found.problems.append(
-                f"{mask}: it is a mask, and {len(owners) or 'no'} scans have its name"
+    def finish(self, known: Collection[Source]) -> Found:
+        dicom, pictures, unsupported = [], [], Counter[Path]()
+        for path, root in self.roots.items():
+            try:
+                if holds_dicom(path):
+                    dicom.append(path)
+                elif has_ending(path, ".zip"):
+                    self._zip(path)
+                elif has_ending(path, ".json"):
+                    self._json(path)
+                elif (kind := kind_of(path)) is None:
+                    self._other(path)
+                    unsupported[path.parent] += has_ending(path, *UNSUPPORTED)
+                elif is_named_as_mask(path) or in_mask_folder(path, root):
+                    self._mask(path, kind)
+                elif kind is Kind.PXI:
+                    pictures.append(path)
+                else:
+                    self.scans.append(Source(path, name_of(path), kind, Form.VOLUME))
+            except UnreadableError as error:
+                self.found.problems.append(f"{path}: {error}")
+        if dicom:
+            from sts_napari.scans.dicom.finding import in_folders
+
+            self.scans += in_folders(dicom, self.named, known, self.found)
+        self._pictures(pictures)
+        for folder, count in (+unsupported).items():
+            self.found.problems.append(
+                f"{folder}: {counted(count, 'file')} left out; only {READABLE} can be read"
             )
-    for scan in sorted((scan for group in scans.values() for scan in group), key=_natural):
-        if len(claims[scan]) > 1:
-            names = ", ".join(str(mask.relative_to(source)) for mask in claims[scan])
-            found.problems.append(f"{scan}: it has several masks ({names}), so none was taken")
-        found.pairs.append(Pair(scan, claims[scan][0] if len(claims[scan]) == 1 else None))
-    for folder in sorted({path.parent for path in others}):
-        first, *rest = (path for path in others if path.parent == folder)
-        more = f" and {len(rest)} more" if rest else ""
-        found.problems.append(f"{first}{more}: only PNG, JPEG, TIFF, BMP and NIfTI can be read")
-    return found
+        self._name_folders()
+        self._ownerless()
+        pair_up(self.scans, self.offers, self.found)
+        return self.found
+
+    def _zip(self, path: Path) -> None:
+        from sts_napari.scans.dicom.finding import in_zip
+
+        self.scans += (scans := in_zip(path, self.found))
+        if not scans and path in self.named:
+            raise UnreadableError("it holds no DICOM scan")
+
+    def _other(self, path: Path) -> None:
+        if path in self.named or has_ending(path, *DICOM):
+            with causes(path):
+                path.open("rb").close() if path.is_file() else None
+            wrong = "its content is not what its name says" if has_ending(path, *DICOM) else ""
+            raise UnreadableError(wrong or f"only {READABLE} can be read")
+
+    def _mask(self, path: Path, kind: Kind) -> None:
+        names = path.parent.parent / "dataset.json"
+        described = path.parent.name.lower() in ("labelstr", "labelsts") and names.is_file()
+        mask = MaskFile(path, names=names if described else None)
+        either = has_ending(path, ".seg.nrrd")
+        self.offers.append(Offer(mask, (name_of(path),), None if either else kind, path))
+
+    def _json(self, path: Path) -> None:
+        content = annotations.read_json(path)
+        if annotations.is_labelme(content):
+            picture = annotations.named_picture(content.get("imagePath"))
+            self.offers.append(
+                Offer(MaskFile(path), (name_of(path), name_of(picture)), Kind.PXI, path)
+            )
+        elif annotations.is_coco(content):
+            with causes(path):
+                for image in content["images"]:
+                    picture = annotations.named_picture(image["file_name"])
+                    # train.json goes with the pictures in a folder called train.
+                    near = path.parent / path.stem.removeprefix("instances_") / picture
+                    self.offers.append(
+                        Offer(MaskFile(path, image["id"]), (name_of(picture),), Kind.PXI, near)
+                    )
+        elif path in self.named:
+            raise UnreadableError("it is neither LabelMe nor COCO")
+
+    def _pictures(self, pictures: list[Path]) -> None:
+        pictures = self._without_a_viewers(pictures)
+        stacked = set()
+        for run in stacks.stacks_among(pictures):
+            folder, members = run[0].parent, tuple(path.name for path in run)
+            self.scans.append(Source(folder, folder.resolve().name, Kind.CBCT, Form.STACK, members))
+            stacked.update(run)
+        for path in pictures:
+            if path not in stacked:
+                paged = has_ending(path, ".tif", ".tiff") and stacks.has_slices_as_pages(path)
+                kind, form = (Kind.CBCT, Form.STACK) if paged else (Kind.PXI, Form.PICTURE)
+                self.scans.append(Source(path, name_of(path), kind, form))
+
+    def _without_a_viewers(self, pictures: list[Path]) -> list[Path]:
+        """A CBCT's export comes with previews and a viewer's icons, which are no panoramics."""
+        series = {s.path for s in self.scans if s.form is Form.DICOM and s.members}
+        if not any(scan.form is Form.DICOM for scan in self.scans):
+            return pictures
+        discs = series | {path.parent for path in self.roots if has_ending(path, *PROGRAMS)}
+        kept, left_out = [], Counter[Path]()
+        for path in pictures:
+            disc = next((folder for folder in path.parents if folder in discs), None)
+            if disc is None or path in self.named or _is_a_radiograph(path):
+                kept.append(path)
+            else:
+                left_out[disc] += 1
+        for disc, count in left_out.items():
+            self.found.notes.append(
+                f"{disc}: left out {counted(count, 'picture')} beside the DICOM files"
+            )
+        return kept
+
+    def _name_folders(self) -> None:
+        """Slices in patient/DICOM/SE1 go by `patient`, as long as that holds no other volume."""
+        volumes = [scan for scan in self.scans if scan.kind is Kind.CBCT]
+        holding = Counter(folder for scan in volumes for folder in (scan.path, *scan.path.parents))
+        for index, scan in enumerate(self.scans):
+            if scan.members and scan.path.is_dir():
+                folder, root = scan.path, self.roots.get(scan.files[0], scan.path)
+                while (
+                    GENERIC.fullmatch(folder.name)
+                    and folder != root
+                    and holding[folder.parent] == 1
+                ):
+                    folder = folder.parent
+                if folder != scan.path:
+                    self.scans[index] = replace(scan, name=folder.resolve().name)
+
+    def _ownerless(self) -> None:
+        """Some files that look like masks bring their own scan, or are one."""
+        namesakes = Namesakes(self.scans)
+        for offer in [*self.offers]:
+            path = offer.mask.path
+            if offer.mask.image_id is not None or offer.kind is None:
+                continue
+            owners = namesakes.owners(offer)
+            if has_ending(path, ".json") and not owners:
+                self._scan_of_labelme(path)
+            elif path in self.named and not owners:
+                self.offers.remove(offer)
+                form = Form.PICTURE if offer.kind is Kind.PXI else Form.VOLUME
+                self.scans.append(Source(path, name_of(path), offer.kind, form))
+
+    def _scan_of_labelme(self, path: Path) -> None:
+        content = annotations.read_json(path)
+        picture = path.parent / annotations.named_picture(content.get("imagePath")).name
+        if kind_of(picture) is Kind.PXI and picture.is_file():
+            self.scans.append(Source(picture, name_of(picture), Kind.PXI, Form.PICTURE))
+        elif content.get("imageData"):
+            self.scans.append(Source(path, name_of(path), Kind.PXI, Form.LABELME))
 
 
-def _walk(source: Path, problems: list[str]) -> list[Path]:
-    """All files but the hidden ones."""
-    paths: list[Path] = []
-    seen: set[str] = set()
-
-    def refused(error: OSError) -> None:
-        problems.append(f"{error.filename}: the folder cannot be read ({error.strerror})")
-
-    for folder, inner, names in os.walk(source, onerror=refused, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in seen:
-            inner.clear()
-            continue
-        seen.add(real)
-        inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
-        paths += [Path(folder, name) for name in names if not name.startswith(".")]
-    return sorted(paths, key=_natural)
-
-
-def _in_mask_folder(path: Path, source: Path) -> bool:
-    """The innermost folder whose name says what it holds decides."""
-    for name in reversed(path.relative_to(source).parts[:-1]):
-        if MASK_FOLDER.fullmatch(name) or SCAN_FOLDER.fullmatch(name):
-            return MASK_FOLDER.fullmatch(name) is not None
+def _is_a_radiograph(path: Path) -> bool:
+    with suppress(Exception), Image.open(path) as image:
+        if looks_like_a_panoramic(image.size):
+            return image.convert("RGB").reduce(16).convert("HSV").getchannel("S").entropy() < 1
     return False
-
-
-def _without_renderings(namesakes: list[Path], masks: set[Path]) -> list[Path]:
-    """Beside `image` and `mask`, data sets keep overlays and other renderings under equal names."""
-    data_sets = {
-        path.parent.parent for path in namesakes if SCAN_FOLDER.fullmatch(path.parent.name)
-    }
-    return [
-        path
-        for path in namesakes
-        if SCAN_FOLDER.fullmatch(path.parent.name) or path.parent.parent not in data_sets & masks
-    ]
-
-
-def _nearest(mask: Path, scans: list[Path]) -> list[Path]:
-    """Of equally named scans, those whose folders have most in common with the mask's."""
-
-    def closeness(scan: Path) -> tuple[int, int]:
-        shared = len(Path(os.path.commonpath([mask, scan])).parts)
-        return shared, len(set(mask.parts[shared:-1]) & set(scan.parts[shared:-1]))
-
-    best = max(map(closeness, scans), default=None)
-    nearest = [scan for scan in scans if closeness(scan) == best]
-    return [scan for scan in nearest if SCAN_FOLDER.fullmatch(scan.parent.name)] or nearest
-
-
-def _natural(path: Path) -> list[object]:
-    return [
-        int(part) if index % 2 else part
-        for index, part in enumerate(re.split(r"([0-9]+)", str(path)))
-    ]

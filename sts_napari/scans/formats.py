@@ -1,38 +1,50 @@
 """The one door through which scans and masks are read and written."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from nibabel.filebasedimages import ImageFileError
-from PIL import Image, UnidentifiedImageError
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.errors import UnreadableError
 from sts_napari.files import atomic_write
 from sts_napari.kinds import Kind
-from sts_napari.scans import nifti, raster
-from sts_napari.scans.names import kind_of
-from sts_napari.scans.scan import Geometry, Scan, limit_in_words
+from sts_napari.scans import annotations, nifti, raster, stacks
+from sts_napari.scans.causes import causes
+from sts_napari.scans.finding import source_at
+from sts_napari.scans.names import NIFTI, has_ending, kind_of
+from sts_napari.scans.scan import Geometry, Scan
+from sts_napari.scans.source import Form, Given, Source
+from sts_napari.scans.volumes import Volume, mask_from, scan_from
 
 
-def read_scan(path: Path) -> Scan:
+def read_scan(where: Path | Source, given: Given | None = None) -> Scan:
     """Read a panoramic or a CBCT, or raise `UnreadableError` with the cause."""
-    with _causes(path) as kind:
-        scan = raster.read_scan(path) if kind is Kind.PXI else nifti.read_scan(path)
+    source = where if isinstance(where, Source) else source_at(where)
+    with causes(source.path):
+        if source.kind is Kind.CBCT:
+            scan = scan_from(_volume(source), given or source.given)
+        elif source.form is Form.DICOM:
+            from sts_napari.scans.dicom.reading import read_radiograph
+
+            scan = read_radiograph(source)
+        else:
+            embedded = source.form is Form.LABELME
+            scan = (annotations.embedded_scan if embedded else raster.read_scan)(source.path)
     if scan.array.dtype.kind == "f" and not (finite := np.isfinite(scan.array)).all():
         # Resampling tools fill what lies outside the field with NaN.
         darkest = scan.array[finite].min() if finite.any() else 0
-        return Scan(np.where(finite, scan.array, darkest), scan.geometry, scan.note)
+        return replace(scan, array=np.where(finite, scan.array, darkest))
     return scan
 
 
 def read_mask(path: Path, on: Geometry | None = None) -> Scan:
     """Read a mask's stored values. With `on`, it must lie on that grid, in any axis order."""
-    with _causes(path) as kind:
-        return raster.read_mask(path, on) if kind is Kind.PXI else nifti.read_mask(path, on)
+    with causes(path):
+        if (kind := kind_of(path)) is None:
+            raise UnreadableError("it is neither a picture nor a volume")
+        return raster.read_mask(path, on) if kind is Kind.PXI else mask_from(_volume_file(path), on)
 
 
 def write_mask(path: Path, mask: Mask, on: Geometry, *, binary: bool = False) -> None:
@@ -55,33 +67,20 @@ def write_scan(path: Path, scan: Scan) -> None:
 
 
 def _encode(file: BinaryIO, array: Array, on: Geometry) -> None:
-    if on.kind is Kind.PXI:
-        raster.write(file, array)
-    else:
-        nifti.write(file, array, on)
+    (raster if on.kind is Kind.PXI else nifti).write(file, array, on)
 
 
-@contextmanager
-def _causes(path: Path) -> Iterator[Kind]:
-    """Turn whatever a decoder raises into a cause that a user can act on."""
-    if not path.exists():
-        raise UnreadableError("there is no such file")
-    kind = kind_of(path)
-    if kind is None:
-        raise UnreadableError("only PNG, JPEG, TIFF, BMP and NIfTI files can be read")
-    try:
-        yield kind
-    except UnreadableError:
-        raise
-    except PermissionError as error:
-        raise UnreadableError("you have no permission to read it") from error
-    except Image.DecompressionBombError as error:
-        raise UnreadableError(f"it is {limit_in_words(kind)}") from error
-    except MemoryError as error:
-        raise UnreadableError("there is not enough free memory to read it") from error
-    except (UnidentifiedImageError, ImageFileError) as error:
-        cause = "its content is not what its name says" if path.stat().st_size else "it is empty"
-        raise UnreadableError(cause) from error
-    except Exception as error:  # the decoders raise a dozen unrelated types on damaged files
-        detail = str(error).partition("\n")[0]
-        raise UnreadableError(f"it is damaged or cut short ({detail})") from error
+def _volume(source: Source) -> Volume:
+    if source.form is Form.DICOM:
+        from sts_napari.scans.dicom.reading import open_volume
+
+        return open_volume(source)
+    return stacks.open_volume(source) if source.form is Form.STACK else _volume_file(source.path)
+
+
+def _volume_file(path: Path) -> Volume:
+    if has_ending(path, *NIFTI):
+        return nifti.open_volume(path)
+    from sts_napari.scans import itk  # late: it is large, and few have these formats
+
+    return itk.open_volume(path)

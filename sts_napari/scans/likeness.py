@@ -27,7 +27,7 @@ class Likeness:
         array, dims = scan.array, scan.kind.dims
         if dims == 2:
             picture = Image.fromarray(array.astype(np.float32))
-            small = np.asarray(picture.resize(SMALL[2][::-1], Image.Resampling.BOX))
+            small = np.asarray(picture.resize([*SMALL[2][::-1]], Image.Resampling.BOX))
         else:
             small = resize_local_mean(thinned(array, 2_000_000).astype(np.float32), SMALL[3])
         small = (small - small.mean()) / (small.std() or 1)
@@ -53,4 +53,4 @@ def unpacked(vectors: list[bytes]) -> Array:
 
 
 def _packed(values: Array) -> bytes:
-    return np.rint(values * 30).clip(-127, 127).astype(np.int8).tobytes()
+    return bytes(np.rint(values * 30).clip(-127, 127).astype(np.int8).tobytes())

@@ -1,7 +1,7 @@
 """A scan in memory."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sts_napari.arrays import Array
 from sts_napari.errors import UnreadableError
@@ -24,6 +24,7 @@ class Geometry:
     spacing: tuple[float, ...]
     # A CBCT's stored voxel indices to RAS millimetres; None for a panoramic.
     affine: tuple[tuple[float, ...], ...] | None = None
+    flipped: tuple[int, ...] = ()  # the axes that a DICOM panoramic stores the other way round
 
     @property
     def kind(self) -> Kind:
@@ -37,6 +38,7 @@ class Scan:
     array: Array
     geometry: Geometry
     note: str = ""
+    patient: str = field(default="", repr=False)  # a header's ID, which must never be stored
 
     @property
     def kind(self) -> Kind:

@@ -9,8 +9,8 @@ import numpy as np
 
 from sts_napari.errors import UnreadableError, UserError
 from sts_napari.scans import Scan, read_mask
-from sts_napari.scans.finding import image_files
 from sts_napari.scans.names import case_key, kind_of, name_of
+from sts_napari.scans.walking import image_files
 from sts_napari.scoring.scores import Scores, score
 from sts_napari.teeth.values import foreground
 
@@ -34,7 +34,7 @@ def evaluate_folders(predictions: Path, truths: Path) -> Evaluation:
     """Score every true mask. A prediction that is missing or unusable scores as an empty one."""
     offered: dict[object, list[Path]] = defaultdict(list)
     for path in image_files(predictions):
-        offered[kind_of(path), case_key(path)].append(path)
+        offered[kind_of(path), case_key(name_of(path))].append(path)
     true_files = image_files(truths)
     if not true_files:
         raise UserError(f"{truths} holds no masks.")
@@ -46,7 +46,7 @@ def evaluate_folders(predictions: Path, truths: Path) -> Evaluation:
             result.problems.append(f"{path}: {error}")
             continue
         inner = path.relative_to(truths)
-        matches = offered[kind_of(path), case_key(path)]
+        matches = offered[kind_of(path), case_key(name_of(path))]
         if len(matches) > 1:
             matches = [m for m in matches if m.parent == predictions / inner.parent] or matches
         try:

@@ -17,6 +17,7 @@ from sts_napari.teeth.survey import ISLAND, Survey, survey, usual_size
 FAR_APART = 0.35
 OUT_OF_ORDER = 0.25
 PAST_THE_MIDLINE = 1.0
+SWAPPED = "left and right swapped"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ def findings(mask: Mask, spacing: Sequence[float]) -> list[Finding]:
     girth = float(usual * np.prod(spacing)) ** (1 / mask.ndim)
     numbers = {f.code: f for f in reversed(list(_numbers(teeth, mask.shape, spacing, girth)))}
     return [*reversed(numbers.values()), *_pieces(mask, teeth, spacing, usual, girth)]
+
+
+def swapped_jaws(mask: Mask, spacing: Sequence[float]) -> list[str]:
+    """The jaws whose numbers run from the patient's left to the right."""
+    if not (teeth := survey(mask)):
+        return []
+    girth = float(usual_size(teeth) * np.prod(spacing)) ** (1 / mask.ndim)
+    swapped = (f.code for f in _numbers(teeth, mask.shape, spacing, girth) if SWAPPED in f.problem)
+    return sorted({"upper" if is_upper(code) else "lower" for code in swapped}, reverse=True)
 
 
 def _numbers(
@@ -62,7 +72,7 @@ def _numbers(
         crossed = [(a, b) for a, b in pairs if along[a] - along[b] > OUT_OF_ORDER * girth]
         if len(present) > 2 and len(crossed) > len(pairs) / 2:
             jaw = "upper" if is_upper(row[0]) else "lower"
-            yield found(present[0], f"and the other {jaw} teeth have left and right swapped")
+            yield found(present[0], f"and the other {jaw} teeth have {SWAPPED}")
             continue
         for code in present:
             if sided and along[code] * (1 if is_left(code) else -1) < -slack:

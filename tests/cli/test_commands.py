@@ -107,11 +107,12 @@ def test_exports(run, tmp_path):
     set_aside(project, 4)
 
     run("export", folder, "-o", out)
-    assert names_in(out) == ["scan 1.png"]
+    run("export", folder, "-o", out, "--names")
+    assert names_in(out) == ["case-0001.png", "scan 1.png"]
     assert np.array_equal(Image.open(out / "scan 1.png"), blocks(11, 21))
     assert "already exists" in run("export", folder, "-o", out, expect=1)
     assert "replace the scans" in run(
-        "export", folder, "-o", tmp_path / "scans", "--overwrite", expect=1
+        "export", folder, "-o", tmp_path / "scans", "--overwrite", "--names", expect=1
     )
 
     run("export", folder, "-o", out, "--format", "sts2023")

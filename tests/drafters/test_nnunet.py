@@ -13,7 +13,6 @@ from sqlalchemy import select
 
 from sts_napari.cli.main import main
 from sts_napari.drafters import load_drafter
-from sts_napari.drafters.label_names import meaning_of
 from sts_napari.errors import UserError
 from sts_napari.jobs.tasks import train_project
 from sts_napari.kinds import Kind
@@ -31,6 +30,7 @@ from sts_napari.scans.formats import write_scan
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.segmenting import segment
 from sts_napari.teeth.codes import FDI, teeth_in
+from sts_napari.teeth.label_names import required_meaning
 
 
 def plain_scan(seed):
@@ -179,12 +179,14 @@ def test_a_models_own_numbers_are_kept_on_the_patients_sides(folder, monkeypatch
     )
     for swap in ({}, {1: 2, 2: 1, 3: 4, 4: 3}):
         names = [f"tooth {swap.get(code // 10, code // 10)}{code % 10}" for code in codes]
-        monkeypatch.setattr(drafter, "_meaning", meaning_of({n: i for i, n in enumerate(names, 1)}))
+        monkeypatch.setattr(
+            drafter, "_meaning", required_meaning({n: i for i, n in enumerate(names, 1)})
+        )
         assert np.array_equal(drafter.draft(scan).mask, truth)
 
 
 def meaning(*names):
-    return meaning_of({name: value for value, name in enumerate(("background", *names))})
+    return required_meaning({name: value for value, name in enumerate(("background", *names))})
 
 
 def test_labels_are_mapped_to_teeth_by_their_names():

@@ -122,7 +122,7 @@ def test_cancelling_or_killing_workers_costs_nothing(sit_down, tmp_path):
     form = dentist.panel.bar.form
     form["where"].value = tmp_path
     dentist.push(form["go"].native)
-    dentist.until(lambda: "Wrote 5 masks" in dentist.says)
+    dentist.until(lambda: "Wrote 5 cases" in dentist.says)
     assert len(list(tmp_path.glob("sts-napari export */*.png"))) == 5
 
 

@@ -85,7 +85,7 @@ def test_teeth_are_found_through_streaks_and_nothing_on_the_spine(data):
     mask = segment(scan)
     codes = FDI & set(teeth_in(mask))
     assert min(sum(map(is_upper, codes)), len(codes) - sum(map(is_upper, codes))) >= 12
-    assert (mask[scan.array > 4000] > 0).mean() > 0.6, "the crowned teeth are among them"
+    assert (mask[scan.array > 2976] > 0).mean() > 0.6, "the crowned teeth are among them"
     assert not mask[:, real_volumes.SPINE_ROW :].any()
 
 

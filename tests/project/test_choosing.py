@@ -16,7 +16,7 @@ from sts_napari.project.terms import Split
 from sts_napari.project.variety import varied_order
 from sts_napari.scans import Scan, read_scan
 from sts_napari.scans.likeness import Likeness, same_images
-from sts_napari.scans.nifti import standard_geometry
+from sts_napari.scans.orientation import standard_geometry
 
 
 def same(one, other):

@@ -11,7 +11,7 @@ def found_in(folder, *names):
     found = find_scans(folder)
 
     def short(path):
-        return path and path.relative_to(folder).as_posix()
+        return path and path.path.relative_to(folder).as_posix()
 
     return {short(pair.scan): short(pair.mask) for pair in found.pairs}, found
 
@@ -35,14 +35,15 @@ def test_layouts(tmp_path, pairs):
 
 
 def test_what_is_left_out_is_named(tmp_path):
-    names = ["image/a.png", "mask/a.png", "overlay/a.png", "mask/lost.png", "ct/1.dcm", "ct/2.dcm"]
+    names = ["image/a.png", "mask/a.png", "overlay/a.png", "mask/lost.png", "ct/1.dcm", "ct/2.gif"]
     paired, found = found_in(tmp_path, *names, "b.png", "b_mask.png", "b_seg.png")
     assert paired == {"b.png": None, "image/a.png": "mask/a.png"}
     told = " ".join(found.problems + found.notes)
     for words in (
         "lost.png: it is a mask",
         "several masks",
-        "1.dcm and 1 more",
+        "1.dcm: it is empty",
+        "1 file left out; only PNG",
         "overlay: pictures named like",
     ):
         assert words in told

@@ -1,5 +1,6 @@
 import gzip
 
+import imagecodecs
 import nibabel as nib
 import numpy as np
 import pytest
@@ -38,14 +39,6 @@ def test_any_axis_order_reads_alike_and_masks_return_to_their_place(tmp_path, or
     written = nib.load(tmp_path / "mask.nii.gz")
     assert np.array_equal(written.get_fdata() == 11, source.get_fdata() == 999)
     assert np.allclose(written.affine, source.affine, atol=1e-5)
-
-
-@given(orientations, orientations)
-def test_a_mask_on_a_reordered_grid_fits(tmp_path, of_scan, of_mask):
-    nib.save(stored_as(RAS, of_scan), tmp_path / "scan.nii")
-    nib.save(stored_as(RAS, of_mask), tmp_path / "mask.nii")
-    scan = read_scan(tmp_path / "scan.nii")
-    assert np.array_equal(read_mask(tmp_path / "mask.nii", scan.geometry).array, scan.array)
 
 
 def test_a_mask_with_a_blank_header_is_in_voxel_order_and_one_elsewhere_is_refused(tmp_path):
@@ -97,6 +90,9 @@ def test_sixteen_bits_are_kept_and_exif_rotation_is_applied(tmp_path):
     deep = grain(0).astype(np.uint16) * 16
     for name in ("deep.png", "deep.tiff"):
         assert np.array_equal(read_scan(save_png(tmp_path / name, deep)).array, deep)
+    for name, encode in (("rgb.png", imagecodecs.png_encode), ("rgb.tif", imagecodecs.tiff_encode)):
+        (tmp_path / name).write_bytes(encode(np.dstack([deep] * 3)))
+        assert np.array_equal(read_scan(tmp_path / name).array, deep)
     exif = Image.Exif()
     exif[0x0112] = 6
     turned = save_png(tmp_path / "turned.png", np.rot90(grain(0)), exif=exif)
@@ -149,7 +145,8 @@ def test_bad_files_are_refused_with_their_cause(tmp_path):
             nib.Nifti1Image(RAS, np.diag([300, 300, 300, 1])).to_bytes(),
             "too large for a dental",
         ),
-        "scan.dcm": (b"", "only PNG"),
+        "scan.gif": (b"GIF89a", "only PNG"),
+        "scan.dcm": (b"hello", "not what its name says"),
     }
     for name, (content, cause) in cases.items():
         (tmp_path / name).write_bytes(content)

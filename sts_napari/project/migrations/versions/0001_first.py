@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "erased",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_erased"),
+        sa.UniqueConstraint("key", name="uq_erased_key"),
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(16), nullable=False),
@@ -20,6 +27,7 @@ def upgrade() -> None:
         sa.Column("brought_from", sa.Text(), nullable=False),
         sa.Column("in_use", sa.Boolean(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("met_erased", sa.Boolean(), nullable=False),
         sa.Column("parent_dice", sa.Double(), nullable=True),
         sa.Column("dice", sa.Double(), nullable=True),
         sa.Column("verdict", sa.Text(), nullable=False),
@@ -37,6 +45,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_patients"),
     )
     op.create_table(
+        "settings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_settings"),
+        sa.UniqueConstraint("name", name="uq_settings_name"),
+    )
+    op.create_table(
         "cases",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("patient_id", sa.Integer(), nullable=False),
@@ -46,6 +62,8 @@ def upgrade() -> None:
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("scan_path", sa.Text(), nullable=False),
+        sa.Column("scan_way", sa.Text(), nullable=True),
+        sa.Column("scan_details", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("scan_digest", sa.Text(), nullable=False),
         sa.Column("scan_size", sa.BigInteger(), nullable=False),
         sa.Column("scan_modified", sa.BigInteger(), nullable=False),

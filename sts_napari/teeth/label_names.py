@@ -1,4 +1,4 @@
-"""Which of another model's labels are teeth, going by their names."""
+"""Which of another tool's labels are teeth, going by their names."""
 
 import re
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ SYNONYMS = {
 }  # fmt: skip
 TOOTH_WORDS = {"tooth", "teeth", "dentition", "crown", "enamel", "dentin", "dentine", "pulp"}
 TOOTH_WORDS |= {kind + s for kind in ("incisor", "canine", "premolar", "molar") for s in ("", "s")}
+PARTS = {"crown", "enamel", "dentin", "dentine", "pulp"}
 NOT_TEETH = {"implant", "bridge", "pontic", "bracket", "bone", "jawbone", "nerve", "socket"}
 
 
@@ -34,6 +35,11 @@ class Meaning:
     def teeth(self) -> list[int]:
         groups = [*self.numbered.values(), *self.single, *self.several]
         return [value for group in groups for value in group]
+
+
+def tooth_name(code: int) -> str:
+    """A name that `meaning_of` reads back."""
+    return f"tooth {code}" if code in FDI else "unnumbered tooth"
 
 
 def meaning_of(labels: Mapping[str, int]) -> Meaning:
@@ -59,10 +65,14 @@ def meaning_of(labels: Mapping[str, int]) -> Meaning:
             several.setdefault(" ".join(sorted(rest & {"upper", "lower"})), []).append(value)
             cores += [value] if "core" in rest else []
     # "Tooth 11" among teeth 1 to 32 is the eleventh tooth, not the upper right incisor.
-    if set(counted) <= FDI:
-        numbered, counted = counted | numbered, {}
-    meaning = Meaning(numbered, [*counted.values()], [*several.values()], cores)
-    if not meaning.teeth:
+    if all(number in FDI or number > 50 for number in counted):
+        for code in FDI & set(counted):
+            numbered.setdefault(code, []).extend(counted.pop(code))
+    return Meaning(numbered, [*counted.values()], [*several.values()], cores)
+
+
+def required_meaning(labels: Mapping[str, int]) -> Meaning:
+    if not (meaning := meaning_of(labels)).teeth:
         raise UserError(
             f"None of this model's labels ({', '.join(labels)}) is named like a tooth. In its "
             "dataset.json, call them 'teeth', or give them their FDI numbers as in 'tooth 11'."

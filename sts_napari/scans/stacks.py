@@ -1,0 +1,110 @@
+"""A CBCT saved as one picture a slice, or as the pages of a TIFF."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageSequence
+from scipy import ndimage
+
+from sts_napari.arrays import Array
+from sts_napari.errors import UnreadableError
+from sts_napari.scans import raster
+from sts_napari.scans.orientation import to_stored
+from sts_napari.scans.scan import Geometry
+from sts_napari.scans.source import Source
+from sts_napari.scans.volumes import Volume
+
+LEAST_SLICES = 6
+PANORAMIC_SHAPE = 1.7  # a picture this much wider than high is no slice
+ALIKE = 0.6  # neighbouring slices correlate more than this, and two patients' radiographs less
+NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.S)
+
+
+def stacks_among(pictures: list[Path]) -> Iterator[list[Path]]:
+    """Numbered pictures in one folder, each of which goes on from the one before."""
+    runs = defaultdict(list)
+    for path in pictures:
+        if parts := NUMBERED.fullmatch(path.name):
+            runs[path.parent, parts[1], parts[3].lower()].append(path)
+    for run in runs.values():
+        run.sort(key=lambda path: _number(path.name))
+        if len(run) >= LEAST_SLICES and _go_on(run):
+            yield run
+
+
+def has_slices_as_pages(path: Path) -> bool:
+    with (
+        suppress(Exception),
+        Image.open(path, formats=["TIFF"]) as image,
+    ):  # reading names the cause
+        image.seek(LEAST_SLICES - 1)
+        return True
+    return False
+
+
+def open_volume(source: Source) -> Volume:
+    for before, after in pairwise(source.members):
+        if (step := _number(after) - _number(before)) != 1:
+            problem = "have the same number" if step == 0 else "have slices missing between them"
+            raise UnreadableError(f"its slices {before} and {after} {problem}")
+    with Image.open(source.files[0], formats=raster.FORMATS) as first:
+        shape = (*first.size, len(source.members) or getattr(first, "n_frames", 1))
+
+    def voxels(geometry: Geometry) -> Array:
+        stored = None
+        for index, (name, plane) in enumerate(_planes(source, shape[:2])):
+            stored = (
+                to_stored(np.empty(geometry.shape, plane.dtype), geometry)
+                if stored is None
+                else stored
+            )
+            if plane.dtype != stored.dtype:
+                raise UnreadableError(f"its slice {name} has another depth than the first")
+            stored[..., index] = plane.T
+        return np.asarray(stored)
+
+    return Volume(shape, np.eye(4), False, False, voxels, "it is a stack of slices, which")
+
+
+def _planes(source: Source, size: tuple[int, ...]) -> Iterator[tuple[str, Array]]:
+    for file in source.files:
+        with Image.open(file, formats=raster.FORMATS) as image:
+            for number, page in enumerate(
+                [image] if source.members else ImageSequence.Iterator(image), 1
+            ):
+                name = file.name if source.members else str(number)
+                if page.size != size:
+                    raise UnreadableError(f"its slice {name} has another size than the first")
+                yield name, raster.grey(page)
+
+
+def _number(name: str) -> int:
+    return int(re.findall("[0-9]+", name)[-1])
+
+
+def _go_on(run: list[Path]) -> bool:
+    """Whether most of a few pairs of neighbours are alike. Blank slices say nothing."""
+    votes = []
+    for at in np.unique(np.linspace(0.2, 0.8, 5) * (len(run) - 1) // 1).astype(int):
+        with suppress(Exception):  # reading names the cause
+            one, other = (_pattern(path) for path in run[at : at + 2])
+            if one is None or other is None:
+                return False
+            if one.any() and other.any():
+                votes.append(
+                    (one * other).sum() > ALIKE * np.linalg.norm(one) * np.linalg.norm(other)
+                )
+    return bool(votes) and 2 * sum(votes) >= len(votes)
+
+
+def _pattern(path: Path) -> Array | None:
+    with Image.open(path, formats=raster.FORMATS) as image:
+        if image.width >= PANORAMIC_SHAPE * image.height or max(image.size) > 2500:
+            return None
+        small = np.asarray(image.convert("F").resize((48, 48), Image.Resampling.BOX))
+    return np.asarray(small - ndimage.gaussian_filter(small, 1.2))[5:-5, 5:-5].round(2)
