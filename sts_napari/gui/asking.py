@@ -34,6 +34,7 @@ class Asking(QWidget):
         self._alike = [one.scan for one in questions if one[2:] == first[2:]]
         told, self.trouble = text_label(wrap=True), text_label(wrap=True)
         told.setText(f"{first.scan}: {first.cause}. The device's report or its maker can tell you.")
+        told.setMinimumHeight(5 * told.fontMetrics().lineSpacing())
         form = QFormLayout(self)
         form.addRow(told)
         self.sizes = [

@@ -40,6 +40,8 @@ class ModelsBox(QWidget):
         for index, tip in enumerate(COLUMNS.values()):
             self.table.headerItem().setToolTip(index, tip)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setMinimumSectionSize(20)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setStyleSheet("QHeaderView::section { padding: 1px 4px; }")
         self.about = text_label(wrap=True)
         self.use = push_button("Use", "Draft with the selected model from now on", self._use)

@@ -41,8 +41,8 @@ def test_dropped_dicom_and_slices_become_cases_and_a_patient_is_erased(sit_down,
     dentist.open_case(3)
     dentist.choose("Erase this patient…")
     box = dentist.until(lambda: dentist.panel.findChild(QMessageBox))
-    assert "Erase cases 2, 3 from" in box.text()
+    assert "Erase cases 2, 3, 4 from" in box.text(), "the slices are the zip's image once more"
     dentist.push(box.button(QMessageBox.StandardButton.Yes))
-    dentist.until(lambda: sorted(row.id for row in dentist.office.overview.rows) == [1, 4])
+    dentist.until(lambda: sorted(row.id for row in dentist.office.overview.rows) == [1])
     dentist.settle()
-    assert dentist.desk.case_id in (1, 4) and "No model has learned" in dentist.says
+    assert dentist.desk.case_id == 1 and "No model has learned" in dentist.says

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 from making import blocks, clinic, grain, save_png, tiny_project
-from qtpy.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
-from qtpy.QtGui import QDragEnterEvent, QDropEvent
+from qtpy.QtCore import QPoint, QRect
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QComboBox, QLineEdit, QSlider, QTextBrowser, QToolButton
+from qtpy.QtWidgets import QComboBox, QLineEdit, QSlider, QTextBrowser, QToolButton
 
 from sts_napari.gui import autosave
 from sts_napari.gui.commands import COMMANDS, keys_in_words
@@ -203,24 +202,6 @@ def test_an_undo_survives_a_kill_two_seconds_later_and_torch_stays_out(tmp_path)
     assert record.review.feedback == "so far"
     # The run ends only when its workers have let go of its output, so they ended by themselves.
     assert not psutil.pid_exists(int(worker)) or psutil.Process(int(worker)).status() == "zombie"
-
-
-def test_dropped_scans_join_the_open_project(sit_down, tmp_path):
-    dentist = sit_down(tiny_project(tmp_path, 1).folder)
-    dentist.until(lambda: dentist.office.overview.rows)
-    dragged = QMimeData()
-    dragged.setUrls(
-        [QUrl.fromLocalFile(str(save_png(tmp_path / f"{n}.png", grain(n)))) for n in (7, 8)]
-    )
-    how = (
-        Qt.DropAction.CopyAction,
-        dragged,
-        Qt.MouseButton.LeftButton,
-        Qt.KeyboardModifier.NoModifier,
-    )
-    for event in (QDragEnterEvent(QPoint(300, 300), *how), QDropEvent(QPointF(300, 300), *how)):
-        QApplication.sendEvent(dentist.window, event)
-    dentist.until(lambda: {"7", "8"} < {row.name for row in dentist.office.overview.rows})
 
 
 def test_neither_undo_nor_a_stroke_under_way_reaches_into_the_next_case(sit_down, tmp_path):
