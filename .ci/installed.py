@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QApplication
 import sts_napari
 from sts_napari.gui.window import open_window
 from sts_napari.project import home
+from sts_napari.settings import home as own_folder
 from sts_napari.shipped import shipped_weights
 
 PARTS = "", "-numbering", "-clicks"
@@ -31,6 +32,8 @@ panel.desk.close()
 panel.canvas.viewer.close()
 
 scans, command = home.demo_folder() / "scans/image", Path(sys.prefix, "bin/sts-napari")
-subprocess.run([command, "segment", *scans.glob("*-01.*"), "-o", home.home() / "masks"], check=True)
-assert len(list((home.home() / "masks").iterdir())) == 2
+subprocess.run(
+    [command, "segment", *scans.glob("*-01.*"), "-o", own_folder() / "masks"], check=True
+)
+assert len(list((own_folder() / "masks").iterdir())) == 2
 print("The install works.")

@@ -1,7 +1,9 @@
+import json
 import os
 import sys
 from pathlib import Path
 
+import postgres
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -26,3 +28,35 @@ def data():
     if "STS_NAPARI_DATA" not in os.environ:
         pytest.skip("STS_NAPARI_DATA does not name the public data")
     return Path(os.environ["STS_NAPARI_DATA"])
+
+
+@pytest.fixture(scope="session")
+def running_server():
+    if postgres.programs() is None and "CI" not in os.environ:
+        pytest.skip("PostgreSQL is not installed")
+    server = postgres.Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def server(running_server, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", postgres.PASSWORD)
+    return running_server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request, monkeypatch):
+    """Every project that the test creates is on this database."""
+    if request.param == "postgresql":
+        from sts_napari.project.project import TEAM, Project, is_project
+
+        server, plain = request.getfixturevalue("server"), Project.__init__
+
+        def on_the_server(self, folder, *, create=False, **options):
+            if create and not is_project(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / TEAM).write_text(json.dumps({"database": server.new_database()}))
+            plain(self, folder, **options)
+
+        monkeypatch.setattr(Project, "__init__", on_the_server)

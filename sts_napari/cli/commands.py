@@ -24,10 +24,9 @@ def run(options: Namespace) -> int:
         "train": _train,
         "models": _models,
         "export": _export,
-        "erase": _erase,
     }
     try:
-        outcome = commands[options.command](options)
+        outcome = commands.get(options.command, _keeping)(options)
     finally:
         _show(None)
     for note in outcome.notes:
@@ -44,6 +43,13 @@ def _show(progress: Progress | None) -> None:
     if sys.stderr.isatty():
         line = f"{progress.fraction:4.0%}  {progress.text}" if progress else ""
         print(f"\r{line:<72}\r", end="", file=sys.stderr, flush=True)
+
+
+def _keeping(options: Namespace) -> Outcome:
+    from sts_napari.cli import keeping
+
+    outcome: Outcome = getattr(keeping, options.command)(options, _show)
+    return outcome
 
 
 def _given(options: Namespace) -> "Given":
@@ -169,15 +175,3 @@ def _export(options: Namespace) -> Outcome:
         options.overwrite,
     )
     return export_project(existing_project(options.project), options.output, how, _show)
-
-
-def _erase(options: Namespace) -> Outcome:
-    from sts_napari.project.erasing import erase_patient, foresee
-    from sts_napari.project.home import existing_project
-
-    project = existing_project(options.project)
-    if options.yes:
-        return erase_patient(project, options.case)
-    erasure = foresee(project, options.case)
-    would = f"This would erase {erasure.cases_in_words} for good. {erasure.models_in_words}"
-    return Outcome(would, ["Nothing was erased. Add --yes to go ahead."])

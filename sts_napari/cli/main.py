@@ -13,7 +13,10 @@ USAGE = """sts-napari [PATH]
        sts-napari COMMAND ..."""
 ABOUT = """Label teeth on panoramic X-rays and CBCT scans. With no command the app opens, on a
 project, a folder or a file; with no PATH, on the last project or else the demo."""
-COMMANDS = ("segment", "evaluate", "import", "status", "train", "models", "export", "erase")
+COMMANDS = (
+    "segment", "evaluate", "import", "status", "train", "models", "export", "erase",
+    "team", "report", "check", "backup", "restore",
+)  # fmt: skip
 
 
 def _numbers(text: str) -> tuple[float, ...]:
@@ -115,6 +118,43 @@ def parser() -> argparse.ArgumentParser:
         "case", type=int, metavar="CASE", help="the number of any of the patient's cases"
     )
     flag(sub, "--yes", "really erase; without it, only say what would go")
+
+    sub = command("team", "turn a project into a team's, or list and change its members")
+    sub.add_argument("--database", metavar="URL", help="an empty one: postgresql://user@host/name")
+    sub.add_argument(
+        "--folder",
+        type=Path,
+        metavar="DIR",
+        help="with --database: the shared folder to move the project to",
+    )
+    for role in ("annotator", "reviewer"):
+        sub.add_argument(
+            f"--{role}",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"give NAME the {role}'s role",
+        )
+    sub.add_argument(
+        "--second-opinion",
+        type=float,
+        metavar="PERCENT",
+        help="the share of cases that two dentists outline blind",
+    )
+    sub.add_argument(
+        "--login", metavar="USER", help="ask for USER's password, and keep it on this computer"
+    )
+
+    sub = command("report", "write a project's overview as one HTML page")
+    sub.add_argument("-o", "--output", type=Path, metavar="FILE", required=True)
+    flag(sub, "--overwrite", "replace FILE")
+
+    command("check", "verify a project's database against its files")
+    sub = command("backup", "copy a project into one zip")
+    sub.add_argument("-o", "--output", type=Path, metavar="FILE", required=True)
+    sub = command("restore", "make a new project from a backup", project=False)
+    sub.add_argument("backup", type=Path, metavar="FILE")
+    sub.add_argument("project", type=Path, metavar="PROJECT")
     return top
 
 

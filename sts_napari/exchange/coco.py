@@ -9,7 +9,7 @@ from pycocotools import mask as runs
 
 from sts_napari.arrays import Array
 from sts_napari.errors import UnreadableError
-from sts_napari.exchange.item import Item, each_tooth
+from sts_napari.exchange.item import Item
 from sts_napari.exchange.labelme import check_fits
 from sts_napari.exchange.polygons import polygons_of
 from sts_napari.exchange.regions import Region, label_from
@@ -18,6 +18,7 @@ from sts_napari.scans.orientation import to_stored
 from sts_napari.scans.scan import Geometry
 from sts_napari.teeth.codes import FDI, UNNUMBERED
 from sts_napari.teeth.label_names import tooth_name
+from sts_napari.teeth.survey import each_tooth
 from sts_napari.teeth.values import Label
 
 

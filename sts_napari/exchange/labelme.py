@@ -12,7 +12,6 @@ from PIL import Image, ImageDraw
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.errors import UnreadableError
-from sts_napari.exchange.item import each_tooth
 from sts_napari.exchange.polygons import polygons_of
 from sts_napari.exchange.regions import Region, label_from
 from sts_napari.scans.annotations import read_json
@@ -20,6 +19,7 @@ from sts_napari.scans.orientation import to_stored
 from sts_napari.scans.scan import Geometry
 from sts_napari.teeth.codes import FDI
 from sts_napari.teeth.label_names import tooth_name
+from sts_napari.teeth.survey import each_tooth
 from sts_napari.teeth.values import Label
 
 VERSION = "5.5.0"

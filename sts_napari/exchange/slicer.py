@@ -8,7 +8,6 @@ import numpy as np
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.errors import UnreadableError
-from sts_napari.exchange.item import each_tooth
 from sts_napari.exchange.regions import Region, label_from
 from sts_napari.scans import itk
 from sts_napari.scans.orientation import tilt_degrees, to_stored
@@ -16,6 +15,7 @@ from sts_napari.scans.scan import Geometry
 from sts_napari.scans.volumes import mask_from
 from sts_napari.teeth.colours import tooth_colour
 from sts_napari.teeth.label_names import tooth_name
+from sts_napari.teeth.survey import each_tooth
 from sts_napari.teeth.values import Label, interpret
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sts_napari.exchange import itksnap, labelme, nnunet_dataset
 from sts_napari.exchange.choices import Export
-from sts_napari.exchange.item import Item, each_tooth
+from sts_napari.exchange.item import Item
 from sts_napari.exchange.output import Output
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome, counted
@@ -19,6 +19,7 @@ from sts_napari.scans.names import MASK_SUFFIX
 from sts_napari.scans.preview import grey_window
 from sts_napari.teeth.codes import UNNUMBERED, teeth_in
 from sts_napari.teeth.label_names import tooth_name
+from sts_napari.teeth.survey import each_tooth
 
 
 @dataclass(frozen=True)

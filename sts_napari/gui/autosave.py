@@ -7,9 +7,11 @@ from qtpy.QtCore import QObject, QTimer, Signal
 
 from sts_napari.errors import explain
 from sts_napari.gui.clerk import Clerk
-from sts_napari.project.masks import Work, save_review, save_work
+from sts_napari.project import spool
+from sts_napari.project.masks import Work
 from sts_napari.project.project import Project
 from sts_napari.project.review import Review
+from sts_napari.project.saving import ConflictError
 
 DELAY_MS = 400
 RETRY_MS = 2000
@@ -20,6 +22,7 @@ class Autosave(QObject):
     """Holds on to what is not on disk yet, so a failed save is tried again and loses nothing."""
 
     saved = Signal()
+    conflicted = Signal(int, object)  # a case that somebody else has changed, and the error
     trouble = Signal(str)  # empty when saving works again
 
     def __init__(self, clerk: Clerk) -> None:
@@ -53,6 +56,8 @@ class Autosave(QObject):
         """A revision now holds this, so a late retry must not put it back."""
         for kind in kinds:
             self._unsaved.pop((project, case_id, kind), None)
+            self._clerk.do(partial(spool.forget, project, case_id, kind))
+        self._recover()
 
     def flush(self) -> None:
         self._timer.stop()
@@ -60,34 +65,41 @@ class Autosave(QObject):
             if stamp not in self._queued:
                 self._queued.add(stamp)
                 self._clerk.do(
-                    _save(key, item), partial(self._done, key, stamp), partial(self._failed, stamp)
+                    _save(key, item),
+                    partial(self._done, key, stamp),
+                    partial(self._failed, key, stamp),
                 )
 
     def finish(self) -> bool:
-        """Save everything now and wait; returns whether it all reached the disk."""
+        """Save everything now and wait; returns whether it all reached some disk."""
         saves = [self._clerk.do(_save(key, item)) for key, (item, _) in self._unsaved.items()]
-        return all(save.cancelled() or save.exception() is None for save in saves)
+        errors = (save.exception() for save in saves if not save.cancelled())
+        return all(isinstance(error, spool.PutByError | ConflictError | None) for error in errors)
 
     def _done(self, key: Key, stamp: object, _: None) -> None:
         self._queued.discard(stamp)
         if self._unsaved.get(key, (None, None))[1] is stamp:
             del self._unsaved[key]
+        self._recover()
+        self.saved.emit()
+
+    def _recover(self) -> None:
         if self._failing and self.clean:
             self._failing = False
             self.trouble.emit("")
-        self.saved.emit()
 
-    def _failed(self, stamp: object, error: BaseException) -> None:
+    def _failed(self, key: Key, stamp: object, error: BaseException) -> None:
+        if isinstance(error, ConflictError):
+            self._done(key, stamp, None)
+            self.conflicted.emit(key[1], error)
+            return
         self._queued.discard(stamp)
         self._failing = True
-        self.trouble.emit(
-            f"Not saved yet: {explain(error)} Keep the window open; saving is being retried."
-        )
+        safe = isinstance(error, spool.PutByError)
+        advice = "Your edits are kept on this computer" if safe else "Keep the window open"
+        self.trouble.emit(f"Not saved yet: {explain(error)} {advice}; saving is being retried.")
         self._timer.start(RETRY_MS)
 
 
 def _save(key: Key, item: Work | Review) -> Callable[[], None]:
-    project, case_id, _ = key
-    if isinstance(item, Work):
-        return partial(save_work, project, case_id, item)
-    return partial(save_review, project, case_id, item)
+    return partial(spool.save, *key[:2], item)

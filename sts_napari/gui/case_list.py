@@ -21,7 +21,8 @@ def describe(row: Row) -> str:
         if row.edited
         else row.stage
     )
-    return " · ".join([stage, row.kind.words, *["simulated"] * row.simulated])
+    who = [f"open for {row.holder}"] if row.holder else ["second opinion"] * row.second
+    return " · ".join([stage, *who, row.kind.words, *["simulated"] * row.simulated])
 
 
 class CaseList(QAbstractListModel):

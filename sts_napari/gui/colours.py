@@ -1,11 +1,6 @@
 """Colours that mean the same everywhere in the panel."""
 
-from sts_napari.project.terms import Grade
+from sts_napari.project.terms import GRADE_COLOURS
 
-GRADES = {
-    Grade.EXCELLENT: "#2e9e5b",
-    Grade.GOOD: "#3a86d4",
-    Grade.FAIR: "#d9822b",
-    Grade.POOR: "#d64545",
-}
+GRADES = GRADE_COLOURS
 DOUBT = "#ffb000"

@@ -81,7 +81,12 @@ COMMANDS = {
     "larger": _command("Larger brush", "]", "Larger brush", repeats=True),
     "outlines": _command("Outlines", "V", "Show the teeth as outlines only", True),
     "numbers": _command("Numbers", "L", "Show the teeth's numbers on the scan", True),
-    "doubt": _command("Doubt", "D", "Show in orange where the model is unsure", True),
+    "doubt": _command(
+        "Doubt",
+        "D",
+        "Show in orange where the model is unsure, or what a dentist has changed",
+        True,
+    ),
     "fit": _command("Fit", "Z", "Show all the teeth, then the whole scan"),
     "plane": _command("Next plane", "W", "Make the next plane of a CBCT the large one"),
     "bone": _command("Bone", "H", "Show a CBCT with the contrast for bone", True),

@@ -20,7 +20,7 @@ from sts_napari.gui.sheet import Sheet
 from sts_napari.gui.stopwatch import Stopwatch
 from sts_napari.project import home
 from sts_napari.project.masks import Work
-from sts_napari.project.opening import Record, read_case_scan, read_record
+from sts_napari.project.opening import Record, read_case_scan, read_record, take_record
 from sts_napari.project.project import Project
 from sts_napari.project.review import Review
 from sts_napari.project.store import Packed
@@ -65,11 +65,13 @@ class Desk(QObject):
         self.drafts.drafted.connect(self._drafted)
         self.drafts.failed.connect(self._undraftable)
         self.autosave.saved.connect(office.refresh_soon)
+        self.autosave.conflicted.connect(self.give_way)
 
     @property
     def editable(self) -> bool:
         sheet = self.sheet
-        return bool(sheet and sheet.work and sheet.previewed is None and not self._busy)
+        free = sheet and sheet.record.holder is None and not self._busy
+        return bool(free and sheet and sheet.work and sheet.previewed is None)
 
     def open(self, case_id: int | None) -> None:
         self.autosave.flush()
@@ -99,7 +101,7 @@ class Desk(QObject):
                 old = sheet.work
                 newer = record.work and record.work.model_id != (old and old.model_id)
                 replaced = (old is None or newer) and not self._busy and sheet.untouched
-                sheet.record = record
+                sheet.record = replace(record, holder=sheet.record.holder)  # see `Holds`
                 if replaced and record.work is not None:
                     if old is not None:
                         sheet.redrafted_at = time.monotonic()
@@ -114,6 +116,14 @@ class Desk(QObject):
         if project is not None and sheet is not None:
             self.office.clerk.do(partial(read_record, project, sheet.id), take)
 
+    def give_way(self, case_id: int, conflict: BaseException) -> None:
+        """Somebody else's change stands, and ours is in the history. Show the case as it is now."""
+        self.office.complain(conflict)
+        if case_id == self.case_id and (project := self.office.project):
+            self.autosave.flush()
+            self.autosave.forget(project, case_id, Work, Review)
+            self.open(case_id)
+
     def select(self, code: int, *, zoom: bool = False) -> None:
         """A code that is not in the mask yet is the number of the next tooth to be drawn."""
         self.selected = code
@@ -123,7 +133,8 @@ class Desk(QObject):
         self.teeth_changed.emit()
 
     def set_review(self, review: Review) -> None:
-        if self.sheet and self.office.project and review != self.sheet.review:
+        mine = self.sheet and not self.sheet.record.holder
+        if mine and self.sheet and self.office.project and review != self.sheet.review:
             self.sheet.review = review
             self.autosave.keep(self.office.project, self.sheet.id, review)
             self.teeth_changed.emit()
@@ -191,7 +202,7 @@ class Desk(QObject):
     def _scan_read(self, project: Project, case_id: int, scan: Scan) -> None:
         if (project, case_id) == (self.office.project, self.case_id):
             show, failed = partial(self._show, project, scan), partial(self._cannot_open, case_id)
-            self.office.clerk.do(partial(read_record, project, case_id), show, failed)
+            self.office.clerk.do(partial(take_record, project, case_id), show, failed)
 
     def _show(self, project: Project, scan: Scan, record: Record) -> None:
         if (project, record.case.id, None) != (self.office.project, self.case_id, self.sheet):
@@ -218,8 +229,9 @@ class Desk(QObject):
             self.resurvey()
 
     def _show_doubt(self) -> None:
-        draft = self.sheet.record.draft if self.sheet else None
-        self.canvas.show_doubt_map(draft.doubt if draft else None)
+        record = self.sheet.record if self.sheet else None
+        doubt = record.draft.doubt if record and record.draft else None
+        self.canvas.show_doubt_map(record.changes.where if record and record.changes else doubt)
 
     def _cannot_open(self, case_id: int, error: BaseException) -> None:
         if case_id == self.case_id:
@@ -238,18 +250,22 @@ class Desk(QObject):
         if sheet is not None and sheet.id == case_id and sheet.work is None:
             sheet.undraftable = cause
             blank = Packed.of(np.zeros(sheet.scan.array.shape, np.uint8))
-            self._show_work(Work(blank.unpack(), began_as=blank.digest))
+            self._show_work(
+                Work(blank.unpack(), began_as=blank.digest, based_on=sheet.record.case.version)
+            )
             self._tell()
 
     def adopt(self, work: Work) -> None:
         """Note that the mask on screen now comes from `work`."""
         if self.sheet and self.sheet.work:
-            self.sheet.work = replace(work, mask=self.sheet.work.mask)
+            self.sheet.work = replace(
+                work, mask=self.sheet.work.mask, based_on=self.sheet.work.based_on
+            )
             self._touched()
 
     def _touched(self) -> None:
         sheet, project = self.sheet, self.office.project
-        if sheet and sheet.work and project and sheet.previewed is None:
+        if sheet and sheet.work and project and not (sheet.previewed or sheet.record.holder):
             self.autosave.keep(project, sheet.id, sheet.work)
             self._survey_timer.start()
 

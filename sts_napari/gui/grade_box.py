@@ -10,7 +10,7 @@ from sts_napari.gui.commands import Actions
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.parts import Field, column, row
-from sts_napari.project.terms import Grade, State
+from sts_napari.project.terms import Grade, Role, State
 
 
 class GradeBox(QWidget):
@@ -25,9 +25,16 @@ class GradeBox(QWidget):
             button.setStyleSheet(
                 f"QToolButton {{ background: {GRADES[grade]}; color: white; padding: 6px 0; }}"
             )
+        self.hand_in = actions.button("submit")
+        self.hand_in.setStyleSheet(
+            f"QToolButton {{ background: {GRADES[Grade.GOOD]}; color: white; padding: 6px 0; }}"
+        )
         others = (actions.button(name) for name in ("missed", "submit", "aside"))
         self.setLayout(
-            column(row(self.feedback, *others, stretch=self.feedback), row(*self.buttons.values()))
+            column(
+                row(self.feedback, *others, stretch=self.feedback),
+                row(*self.buttons.values(), self.hand_in),
+            )
         )
 
         actions.on("submit", grading.submit)
@@ -36,6 +43,7 @@ class GradeBox(QWidget):
         self.feedback.textEdited.connect(self._typed)
         desk.opened.connect(self.feedback.clearFocus)
         desk.changed.connect(self._show)
+        desk.office.changed.connect(self._show)
         self._show()
 
     def _typed(self, text: str) -> None:
@@ -45,7 +53,11 @@ class GradeBox(QWidget):
     def _show(self) -> None:
         sheet = self._desk.sheet
         case = sheet.record.case if sheet else None
-        self.feedback.setReadOnly(sheet is None)
+        annotator = self._desk.office.overview.role is Role.ANNOTATOR
+        for button in self.buttons.values():
+            button.setVisible(not annotator)
+        self.hand_in.setVisible(annotator)
+        self.feedback.setReadOnly(sheet is None or annotator)
         self.feedback.show_text(sheet.review.feedback if sheet else "")
         self._actions["submit"].setText(
             "Accept" if case and case.state is State.TOUCH_UP else "Submit"

@@ -13,7 +13,8 @@ from sts_napari.project import workflow
 from sts_napari.project.masks import Work
 from sts_napari.project.project import Project
 from sts_napari.project.review import Remark, Review
-from sts_napari.project.terms import Grade, State
+from sts_napari.project.saving import ConflictError
+from sts_napari.project.terms import Grade, Role, State
 from sts_napari.teeth.checks import Finding, findings
 
 # A key that comes this soon after a new draft was meant for the old one.
@@ -23,6 +24,13 @@ ROUTES = {
     Grade.GOOD: "back for a touch-up",
     Grade.FAIR: "to be outlined again",
     Grade.POOR: "to be outlined again",
+}
+
+
+HANDED_IN = {
+    State.ACCEPTED: "accepted",
+    State.TO_GRADE: "waiting to be graded",
+    State.GIVEN: "your second opinion is given",
 }
 
 
@@ -50,7 +58,7 @@ class Grading(QObject):
     def grade_tooth(self, grade: Grade | None = None, feedback: str | None = None) -> None:
         """Grade the selected tooth singly, or change its feedback."""
         sheet, code = self._desk.sheet, self._desk.selected
-        if sheet is None or not self._desk.editable:
+        if sheet is None or not self._desk.editable or self._office.overview.role is Role.ANNOTATOR:
             return
         if code not in sheet.teeth:
             self._office.say("Select a tooth first, on the scan or in the chart.")
@@ -72,14 +80,17 @@ class Grading(QObject):
             grade = workflow.grade(project, sheet.id, work, rest, review, overrule=overrule)
             return f"Case {sheet.id}: {grade}, {ROUTES[grade]}."
 
+        if self._office.overview.role is Role.ANNOTATOR:
+            self._office.say("In a team only reviewers grade. Press Submit to hand the case in.")
+            return
         remarks = self._desk.sheet.review.remarks if self._desk.sheet else ()
         accepts = all(grade is Grade.EXCELLENT for grade in (rest, *(r.grade for r in remarks)))
         self._revise(rest, record, accepts=accepts, settles=(Work, Review))
 
     def submit(self) -> None:
         def record(project: Project, sheet: Sheet, work: Work, overrule: bool) -> str:
-            accepted = workflow.submit(project, sheet.id, work, overrule=overrule) is State.ACCEPTED
-            return f"Case {sheet.id}: {'accepted' if accepted else 'waiting to be graded'}."
+            state = workflow.submit(project, sheet.id, work, overrule=overrule)
+            return f"Case {sheet.id}: {HANDED_IN[state]}."
 
         touch_up = (
             self._desk.sheet is not None and self._desk.sheet.record.case.state is State.TOUCH_UP
@@ -134,7 +145,9 @@ class Grading(QObject):
         def failed(error: BaseException) -> None:
             if sheet is desk.sheet:
                 desk.set_busy(False)
-            if sheet is desk.sheet and isinstance(
+            if isinstance(error, ConflictError):
+                desk.give_way(sheet.id, error)
+            elif sheet is desk.sheet and isinstance(
                 error, _LooksOffError | workflow.StillRejectedError
             ):
                 self._warned.add((key, type(error)))

@@ -74,7 +74,12 @@ class HistoryBox(QWidget):
             *(remark.words(self._desk.notation) for remark in past.review.remarks),
         ]
         head = f"{past.number}. {past.created.astimezone():%d %b %Y %H:%M} {past.author}: {what}"
-        return "\n".join(filter(None, [head, *said]))
+        models = (m for versions in self._desk.office.overview.versions.values() for m in versions)
+        origin = [
+            f"from model {model.number}'s draft" for model in models if model.id == past.model_id
+        ]
+        origin += [f"drawn by {past.drawn_by}"] if past.drawn_by not in ("", past.author) else []
+        return "\n".join(filter(None, [", ".join([head, *origin]), *said]))
 
     def _preview(self, item: QListWidgetItem) -> None:
         sheet, project, number = (

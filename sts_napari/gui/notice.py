@@ -10,7 +10,7 @@ from sts_napari.gui.desk import Desk
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.parts import text_label
 from sts_napari.progress import counted
-from sts_napari.project.terms import State
+from sts_napari.project.terms import Role, State
 
 
 class Notice(QScrollArea):
@@ -51,6 +51,8 @@ class Notice(QScrollArea):
             return (
                 "Opening…"
                 if desk.case_id
+                else "No case is waiting for you."
+                if desk.office.overview.role
                 else "Open a folder of panoramics or CBCT scans to begin."
             )
         if sheet.previewed:
@@ -61,7 +63,9 @@ class Notice(QScrollArea):
         if sheet.work is None:
             return f"{name}: the model is drafting it…"
         lines = []
-        if case.set_aside:
+        if sheet.record.holder:
+            lines.append(f"{sheet.record.holder} has case {case.id} open, so you can only look.")
+        elif case.set_aside:
             lines.append(f"{name} is set aside.")
         elif verdict := sheet.verdict:
             task = (
@@ -79,12 +83,25 @@ class Notice(QScrollArea):
             )
         elif case.state is State.ACCEPTED:
             lines.append(f"{name} is accepted. A change counts once you grade it again.")
+        elif case.second:
+            lines.append(f"{name} is a second opinion: outline it on your own, then submit it.")
+        elif changes := sheet.record.changes:
+            teeth = ", ".join(map(desk.notation.write, changes.teeth[:8])) + "…" * (
+                len(changes.teeth) > 8
+            )
+            told = (
+                f"Changed since {changes.since}, in orange: {teeth} (Q shows each)."
+                if teeth
+                else f"Nothing was changed since {changes.since}."
+            )
+            lines.append(f"{name} by {case.owner} waits for a grade. {told}")
         elif sheet.undraftable:
             lines.append(f"{name} could not be drafted: {sheet.undraftable}")
         else:
+            then = "submit" if desk.office.overview.role is Role.ANNOTATOR else "grade"
             teeth = "1 tooth" if len(sheet.teeth) == 1 else f"{len(sheet.teeth)} teeth"
             doubts = f", {len(sheet.doubtful)} doubted (Q shows each)" if sheet.doubtful else ""
-            lines.append(f"{name}: {teeth}{doubts}. Correct what is wrong, then grade.")
+            lines.append(f"{name}: {teeth}{doubts}. Correct what is wrong, then {then}.")
         if missed := sum(remark.code is None for remark in sheet.review.remarks):
             lines.append(f"{counted(missed, 'place')} marked as missed.")
         models = desk.office.overview.versions.get(case.kind, [])

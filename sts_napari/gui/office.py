@@ -1,10 +1,11 @@
 """The open project: its worklist, its models and the jobs that run on it."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from qtpy.QtCore import QObject, QTimer, Signal
 
 from sts_napari.errors import explain
@@ -13,11 +14,13 @@ from sts_napari.gui.worker import Worker
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
 from sts_napari.project import home
+from sts_napari.project.holding import let_go
 from sts_napari.project.opening import Overview, open_for_work, overview
-from sts_napari.project.project import DATABASE, Project
+from sts_napari.project.project import DATABASE, TEAM, Lock, LoginError, Project
+from sts_napari.project.spool import save_what_waits
 from sts_napari.project.versions import use_version
 
-REFRESH_MS = 300
+REFRESH_MS, TEAM_MS = 300, 8000
 
 
 class Office(QObject):
@@ -27,6 +30,7 @@ class Office(QObject):
     job_started = Signal(object)
     job_ended = Signal(str, object)
     asked = Signal(list, list)  # an import's questions, and its sources
+    login_needed = Signal(str, object)  # a database, and what to call when it has been given
     told = Signal(object)  # an Outcome for the user
 
     def __init__(self) -> None:
@@ -36,9 +40,12 @@ class Office(QObject):
         self.title = ""
         self.overview = Overview([], {}, {})
         self.jobs: dict[str, Worker] = {}
-        self._lock: FileLock | None = None
+        self._reading: Future[Overview] | None = None
+        self._lock: Lock | None = None
         self._to_add: list[dict[str, Any]] = []  # the first is being added
         self._timer = QTimer(self, singleShot=True, interval=REFRESH_MS, timeout=self.refresh)
+        # What the others do, and the models that they promote, show up by themselves.
+        self._team_timer = QTimer(self, interval=TEAM_MS, timeout=self.refresh)
 
     @property
     def is_demo(self) -> bool:
@@ -58,7 +65,9 @@ class Office(QObject):
             self.say("Let retraining finish, or cancel it, before opening another project.")
         else:
             self.clerk.do(
-                lambda: open_for_work(path), lambda opened: self._enter(path, also, *opened)
+                lambda: open_for_work(path),
+                lambda opened: self._enter(path, also, *opened),
+                partial(self._not_opened, path, also),
             )
 
     def take(self, dropped: Sequence[Path]) -> None:
@@ -67,7 +76,7 @@ class Office(QObject):
             self.project is None
             or self.is_demo
             or dropped[0].is_dir()
-            or dropped[0].name == DATABASE
+            or dropped[0].name in (DATABASE, TEAM)
         ):
             self.open(dropped[0], dropped[1:])
         else:
@@ -96,8 +105,11 @@ class Office(QObject):
             self.refresh()
 
     def refresh(self) -> None:
+        """Asked for again while the server is away, the old requests must not queue up."""
         if (project := self.project) is not None:
-            self.clerk.do(lambda: overview(project), lambda read: self._show(project, read))
+            if self._reading is not None:
+                self._reading.cancel()
+            self._reading = self.clerk.do(lambda: overview(project), partial(self._show, project))
 
     def refresh_soon(self, *_: object) -> None:
         if not self._timer.isActive():
@@ -107,20 +119,38 @@ class Office(QObject):
         self._leave()
         self.clerk.close(finish=True)
 
-    def _enter(self, path: Path, also: Sequence[Path], project: Project, lock: FileLock) -> None:
+    def _not_opened(self, path: Path, also: Sequence[Path], error: BaseException) -> None:
+        if isinstance(error, LoginError):
+            self.login_needed.emit(error.database, partial(self.open, path, also))
+        else:
+            self.complain(error)
+
+    def _enter(self, path: Path, also: Sequence[Path], project: Project, lock: Lock) -> None:
         self._leave()
         self.project, self._lock = project, lock
         self.title = "Demo" if self.is_demo else path.resolve().name
         self.entered.emit()
+        self.clerk.do(partial(save_what_waits, project), self._tell_if_any)
+        if project.is_team:
+            self._team_timer.start()
         self.refresh()
         self._fill_from(path, also)
+
+    def _tell_if_any(self, outcome: Outcome) -> None:
+        if outcome.summary or outcome.problems:
+            self.told.emit(Outcome(problems=outcome.problems) if outcome.problems else outcome)
 
     def _fill_from(self, path: Path, also: Sequence[Path]) -> None:
         if self.is_demo:
             self.start("demo")
-        elif self.project is not None and self.project.folder not in (
-            path.resolve(),
-            path.resolve().parent,
+        elif (
+            self.project is not None
+            and not self.project.is_team
+            and self.project.folder
+            not in (
+                path.resolve(),
+                path.resolve().parent,
+            )
         ):
             also = [path.resolve(), *also]
         if also:
@@ -131,6 +161,8 @@ class Office(QObject):
             return
         self.leaving.emit()
         self._timer.stop()
+        self._team_timer.stop()
+        self.clerk.do(partial(let_go, self.project), failed=lambda _: None)  # or it runs out
         for worker in self.jobs.values():
             worker.kill()
         self.jobs.clear()

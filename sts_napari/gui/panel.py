@@ -14,6 +14,7 @@ from sts_napari.gui.glass import Glass, canvas_widget
 from sts_napari.gui.grade_box import GradeBox
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.history_box import HistoryBox
+from sts_napari.gui.holds import Holds
 from sts_napari.gui.marks import Marks
 from sts_napari.gui.notice import Notice
 from sts_napari.gui.office import Office
@@ -39,6 +40,7 @@ class Panel(QWidget):
         desk = self.desk = Desk(self.office, self.canvas)
         actions = self.commands = Actions(self)
         self.tools, self.grading = Tools(desk), Grading(desk)
+        self.holds = Holds(desk)
         self.marks = Marks(desk, self.tools)
         self.volume = VolumeViews(desk, self.tools, self.marks, actions)
         self._glass: Glass | None = None

@@ -18,12 +18,12 @@ GRID = "sts_napari_grid"
 
 def get_reader(path: str | list[str]) -> Callable[[Any], list[LayerData]] | None:
     """A scan becomes layers; a folder or a project opens in the panel."""
-    from sts_napari.project.project import DATABASE
+    from sts_napari.project.project import DATABASE, TEAM
     from sts_napari.scans.names import DICOM, has_ending, kind_of
 
     paths = _paths(path)
     if len(paths) == 1 and (
-        paths[0].name == DATABASE or (paths[0].is_dir() and paths[0].suffix != ".zarr")
+        paths[0].name in (DATABASE, TEAM) or (paths[0].is_dir() and paths[0].suffix != ".zarr")
     ):
         return _open_in_panel
     readable = (kind_of(one) or has_ending(one, *DICOM, ".zip") for one in paths)

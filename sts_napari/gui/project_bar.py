@@ -14,9 +14,13 @@ from sts_napari.gui.commands import Actions, menu_button, push_button
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.erasing import offer_to_erase
 from sts_napari.gui.export_form import export_form
+from sts_napari.gui.overview_page import show_overview
 from sts_napari.gui.parts import row, text_label
+from sts_napari.gui.team_forms import ask_login, ask_member
 from sts_napari.progress import Question
 from sts_napari.project import home
+from sts_napari.project.tags import set_tag, tags_of
+from sts_napari.project.terms import Tag
 from sts_napari.teeth.notation import Notation
 
 
@@ -41,6 +45,8 @@ class ProjectBar(QWidget):
         self._office.entered.connect(self._show)
         self._office.changed.connect(self._show)
         self._office.asked.connect(self._ask)
+        self._office.login_needed.connect(partial(ask_login, self))
+        self._greeted: object = None
 
     def export(self) -> None:
         self._desk.autosave.flush()
@@ -48,9 +54,12 @@ class ProjectBar(QWidget):
         dialogs.show_form(self, "Export", self.form)
 
     def _show(self) -> None:
-        rows = [case for case in self._office.overview.rows if not case.set_aside]
+        rows = [case for case in self._office.overview.rows if not (case.set_aside or case.second)]
         done = f"{sum(not case.open for case in rows)}/{len(rows)} accepted · " if rows else ""
         self.title.setText(done + self._office.title)
+        if not self._office.overview.is_member and self._greeted is not self._office.project:
+            self._greeted = self._office.project
+            ask_member(self, self._desk)
 
     def _fill_menu(self) -> None:
         office, menu = self._office, self.menu
@@ -70,6 +79,7 @@ class ProjectBar(QWidget):
             opened and not office.is_demo,
         )
         add(menu, "Add files…", self._choose_files, opened and not office.is_demo)
+        add(menu, "Overview…", partial(show_overview, self, office), opened)
         add(menu, "Export…", self.export, opened)
         add(menu, "Show the project's folder", self._reveal, opened)
         add(
@@ -78,7 +88,21 @@ class ProjectBar(QWidget):
             partial(offer_to_erase, self, self._desk),
             self._desk.case_id is not None,
         )
+        if office.overview.role:
+            add(menu, "My name and role…", partial(ask_member, self, self._desk))
         menu.addSeparator()
+        if (sheet := self._desk.sheet) and (project := office.project):
+            tags = tags_of(sheet.record.case)
+            for tag in Tag:
+                mark = partial(set_tag, project, sheet.id, tag, tag not in tags)
+                action = add(
+                    menu,
+                    f"This case: {tag}",
+                    partial(office.clerk.do, mark, lambda _: self._desk.reload()),
+                )
+                action.setCheckable(True)
+                action.setChecked(tag in tags)
+            menu.addSeparator()
         for notation in Notation:
             action = add(menu, f"{notation} notation", partial(self._desk.set_notation, notation))
             action.setCheckable(True)

@@ -8,7 +8,7 @@ import numpy as np
 from sts_napari.project.masks import Past, Work
 from sts_napari.project.opening import Record
 from sts_napari.project.review import Remark, Review
-from sts_napari.project.terms import Grade, State
+from sts_napari.project.terms import Action, Grade, State
 from sts_napari.scans import Scan
 from sts_napari.teeth.doubts import doubtful_teeth
 from sts_napari.teeth.survey import Survey
@@ -45,7 +45,8 @@ class Sheet:
     @property
     def verdict(self) -> Past | None:
         """The grading that sent the case back, as long as it has not been answered."""
-        case, last = self.record.case, self.record.history[-1:]
+        case = self.record.case
+        last = [past for past in self.record.history if past.action is not Action.KEPT][-1:]
         return last[0] if last and last[0].grade and case.state is not State.ACCEPTED else None
 
     @property
@@ -56,6 +57,12 @@ class Sheet:
             review = review.following(self.work.mask)
         remarks = (r for r in review.remarks if r.grade is not Grade.EXCELLENT or r.feedback)
         return sorted(remarks, key=lambda remark: -remark.grade.rank)
+
+    @property
+    def changed_teeth(self) -> list[int]:
+        """For a reviewer."""
+        changes = self.record.changes
+        return [code for code in changes.teeth if code in self.teeth] if changes else []
 
     @property
     def doubtful(self) -> dict[int, str]:

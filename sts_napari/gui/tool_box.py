@@ -54,12 +54,24 @@ class ToolBox(QWidget):
         self.level.valueChanged.connect(self._set_window)
         self.window_width.valueChanged.connect(self._set_window)
         tools.changed.connect(self._show)
+        desk.changed.connect(self._name_overlay)
+        self._wanted = {"Doubt": False, "Changes": True}
         self._show()
 
     def _show(self) -> None:
         for tool in Tool:
             self._actions[tool].setChecked(tool is self._tools.tool)
         self.brush.setValue(self._tools.brush.size)
+
+    def _name_overlay(self) -> None:
+        """A mask that waits for a grade shows what was changed in place of the model's doubt."""
+        action, sheet = self._actions["doubt"], self._desk.sheet
+        if sheet is not None and action.text() != (
+            name := "Changes" if sheet.record.changes else "Doubt"
+        ):
+            self._wanted[action.text()] = action.isChecked()
+            action.setText(name)
+            action.setChecked(self._wanted[name])
 
     def _centre_window(self) -> None:
         self.level.setValue(0)

@@ -143,7 +143,7 @@ class ToothBox(QWidget):
         menu.popup(place)
 
     def _next_flag(self) -> None:
-        """Warnings, then the reviewer's remarks, then the model's doubts; then the whole scan."""
+        """Warnings, remarks, changed teeth and doubted ones; then the whole scan."""
         desk, sheet = self._desk, self._desk.sheet
         if sheet is None:
             return
@@ -152,6 +152,7 @@ class ToothBox(QWidget):
             (f.code, f.position, f"{name(f.code)} {f.problem}") for f in self._grading.findings
         ]
         flags += [(r.code or 0, r.position or (), r.words(desk.notation)) for r in sheet.to_correct]
+        flags += [(c, sheet.teeth[c].centre, f"{name(c)} was changed") for c in sheet.changed_teeth]
         flags += [
             (c, sheet.teeth[c].centre, f"the model doubts the {why} of {name(c)}")
             for c, why in sheet.doubtful.items()

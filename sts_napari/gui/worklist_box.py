@@ -1,6 +1,7 @@
 """The worklist: finding cases, and moving from one to the next."""
 
-from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 
 from qtpy.QtCore import QModelIndex, Qt
 from qtpy.QtWidgets import QListView, QWidget
@@ -10,20 +11,18 @@ from sts_napari.gui.commands import Actions
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.parts import Field, choice, column, row
 from sts_napari.kinds import Kind
-from sts_napari.project.terms import Grade
-from sts_napari.project.worklist import STAGES, Row
+from sts_napari.project.holding import hold_next
+from sts_napari.project.terms import Grade, Role
+from sts_napari.project.worklist import STAGES
 
-
-def _where(**wanted: object) -> Callable[[Row], bool]:
-    return lambda case: all(getattr(case, name) == value for name, value in wanted.items())
-
-
-FILTERS = {
-    "All cases": _where(),
-    **{stage: _where(stage=stage) for stage in STAGES},
-    **{f"Graded {grade}": _where(grade=grade) for grade in Grade},
-    "Panoramics": _where(kind=Kind.PXI),
-    "CBCTs": _where(kind=Kind.CBCT),
+QUEUES = {Role.ANNOTATOR: "For me to outline", Role.REVIEWER: "For me to review"}
+# A row's field, and the value that it must have.
+FILTERS: dict[str, tuple[str, object] | None] = {
+    "All cases": None,
+    **{stage: ("stage", stage) for stage in STAGES},
+    **{f"Graded {grade}": ("grade", grade) for grade in Grade},
+    "Panoramics": ("kind", Kind.PXI),
+    "CBCTs": ("kind", Kind.CBCT),
 }
 
 
@@ -33,7 +32,8 @@ class WorklistBox(QWidget):
         self._desk, self._office = desk, desk.office
         self._visited: list[int] = []
         self._done: set[int] = set()  # graded in this sitting, so not offered again at once
-        self._back = False
+        self._back = self._taking = False
+        self._role: Role | None = None
         self.cases = CaseList()
         self.search = Field("Search", "Find a case by its name or number")
         self.filter = choice("Show only these cases", list(FILTERS))
@@ -68,7 +68,42 @@ class WorklistBox(QWidget):
         if self._desk.case_id is not None:
             self._done.add(self._desk.case_id)
         self._back = True
-        self._desk.open(next(iter(self._pressing()), self._desk.case_id))
+        if self._role:
+            self._take_next()
+        else:
+            self._desk.open(next(iter(self._pressing()), self._desk.case_id))
+
+    def _take_next(self) -> None:
+        """In a team the server decides, since others are choosing from the same list."""
+
+        def taken(case_id: int | None) -> None:
+            self._taking = False
+            if project is self._office.project and (case_id or self._desk.case_id):
+                self._desk.open(case_id)
+
+        def failed(error: BaseException) -> None:
+            taken(None)
+            self._office.complain(error)
+
+        if (project := self._office.project) and not self._taking:
+            self._taking, shown = True, {case.id for case in self.cases.rows}
+            queue = [
+                case.id for case in self._office.overview.queue if case.id != self._desk.case_id
+            ]
+            take = partial(hold_next, project, sorted(queue, key=lambda case: case not in shown))
+            self._office.clerk.do(take, taken, failed)
+
+    def _show_role(self) -> None:
+        """A team's dentist gets one more filter, which comes first."""
+        before, self._role = self._role, self._office.overview.role
+        if before is not self._role:
+            self.filter.blockSignals(True)
+            if before:
+                self.filter.removeItem(0)
+            if self._role:
+                self.filter.insertItem(0, QUEUES[self._role])
+            self.filter.setCurrentIndex(0)
+            self.filter.blockSignals(False)
 
     def _pressing(self) -> list[int]:
         others = [
@@ -107,10 +142,12 @@ class WorklistBox(QWidget):
         self._show()
 
     def _show(self, *_: object) -> None:
-        keep, words = FILTERS[self.filter.currentText()], self.search.text().casefold().split()
-        rows = self._office.overview.rows
-        if self.filter.currentIndex():
-            rows = [case for case in rows if keep(case)]
+        self._show_role()
+        chosen, words = self.filter.currentText(), self.search.text().casefold().split()
+        rows = self._office.overview.rows if chosen in FILTERS else self._office.overview.queue
+        if wanted := FILTERS.get(chosen):
+            value_of = attrgetter(wanted[0])
+            rows = [case for case in rows if value_of(case) == wanted[1]]
         for word in words:
             rows = [case for case in rows if word in case.name.casefold() or word == str(case.id)]
         if rows != self.cases.rows:
@@ -119,7 +156,10 @@ class WorklistBox(QWidget):
             self.view.doItemsLayout()
             self.view.verticalScrollBar().setValue(scrolled)
             self._mark()
-        if self._desk.case_id is None and rows:
+        if self._desk.case_id is None and self._role:
+            if self._office.overview.queue and self._office.overview.is_member:
+                self._take_next()
+        elif self._desk.case_id is None and rows:
             self._desk.open(next((case for case in rows if case.edited and case.open), rows[0]).id)
 
     def _opened(self) -> None:

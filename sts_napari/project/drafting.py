@@ -1,5 +1,6 @@
 """Drafting a project's cases with the model in use."""
 
+import random
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
@@ -21,6 +22,8 @@ _load_model = lru_cache(maxsize=2)(load_drafter)
 def undrafted(project: Project, also: Collection[int] = ()) -> list[int]:
     """Untouched cases, and those in `also`, that lack a draft by the model in use."""
     rows = worklist(project)
+    if project.is_team:  # so that the team's computers do not all draft the same case
+        random.Random(project.token).shuffle(rows)
     in_use = {kind: model_in_use(project, kind).id for kind in {row.kind for row in rows}}
     stale = (row for row in rows if row.draft_model_id != in_use[row.kind])
     return [row.id for row in stale if row.untouched or row.id in also]
@@ -33,12 +36,16 @@ def draft_case(
     with project.reading() as db:
         case = case_of(db, case_id)
     version = model_in_use(project, case.kind)
+    if case.draft_model_id == version.id:
+        return  # another of the team's computers was quicker
     scan = load_scan(project, case)
     model = _load_model(project.model_file(version.digest))
     result = model.draft(scan, on_window)
     packed = Packed.of(result.mask)
     with project.writing() as db:
         case = case_of(db, case_id)
+        if case.draft_model_id == version.id:
+            return
         old = project.mask_file("drafts", case_id, draft_key(case))
         case.draft_digest, case.draft_model_id, case.doubt = packed.digest, version.id, result.doubt
         new = project.mask_file("drafts", case_id, draft_key(case))

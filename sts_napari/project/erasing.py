@@ -1,4 +1,4 @@
-"""Erasing a patient from a project. The scans themselves are not ours, and stay where they are."""
+"""Erasing a patient from a project. The original scans are not ours, and stay where they are."""
 
 import shutil
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from sts_napari.project.schema import (
     Revision,
     ToothGrade,
 )
+from sts_napari.project.sources import COPIES
 from sts_napari.project.terms import Split
 from sts_napari.project.unfinished import discard_round
 
@@ -54,7 +55,9 @@ def erase_patient(project: Project, case_id: int) -> Outcome:
         with project.writing() as db:
             erasure, patient = _erasure(db, case_id), case_of(db, case_id).patient_id
             cases = [case_of(db, one) for one in erasure.cases]
-            db.add_all([Erased(key=salted(db, case.scan_digest)) for case in cases])
+            db.add_all(
+                [Erased(key=salted(db, case.scan_digest)) for case in cases if not case.second]
+            )
             for model_id, _ in erasure.models:
                 db.get_one(ModelVersion, model_id).met_erased = True
             revisions = select(Revision.id).where(Revision.case_id.in_(erasure.cases))
@@ -65,6 +68,7 @@ def erase_patient(project: Project, case_id: int) -> Outcome:
             db.execute(delete(Patient).where(Patient.id == patient))
         for case in cases:
             project.thumbnail_file(case.scan_digest).unlink(missing_ok=True)
+            shutil.rmtree(project.folder / COPIES / case.scan_digest[:16], ignore_errors=True)
             for file in project.files_of(case.id):
                 file.unlink()
         shutil.rmtree(project.internal / "retraining", ignore_errors=True)

@@ -37,7 +37,11 @@ BURNED_IN = "The images are as they were taken. If they show names, blank their 
 def export(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:
     """Write into `folder`. A case's accepted label always goes before its later edits."""
     with project.reading() as db:
-        cases = list(db.scalars(select(Case).options(joinedload(Case.patient)).order_by(Case.id)))
+        cases = list(
+            db.scalars(
+                select(Case).where(~Case.second).options(joinedload(Case.patient)).order_by(Case.id)
+            )
+        )
     scans = {source_of(project, case).path.resolve() for case in cases}
     chosen = [] if how.format in ("csv", "model") else _chosen(cases, how)
     with output_to(folder, overwrite=how.overwrite, scans=scans) as out:

@@ -4,21 +4,21 @@ import hashlib
 import os
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from sts_napari.files import atomic_write
-from sts_napari.project.project import DATABASE, Project, is_project
+from sts_napari.project.project import DATABASE, TEAM, Project, is_project
+from sts_napari.settings import home
 from sts_napari.teeth.notation import Notation
 
 REMEMBERED = 12
-
-
-def home() -> Path:
-    return Path(os.environ.get("STS_NAPARI_HOME") or user_data_path("sts-napari", appauthor=False))
+MOVED = "moved-to"  # in the folder that a project has left
 
 
 def demo_folder() -> Path:
     return (home() / "demo").resolve()
+
+
+def projects_folder() -> Path:
+    return (home() / "projects").resolve()
 
 
 def project_folder_for(path: Path) -> Path:
@@ -29,10 +29,12 @@ def project_folder_for(path: Path) -> Path:
     path = path.resolve()
     if is_project(path):
         return path
-    if path.name == DATABASE:
+    if path.name in (DATABASE, TEAM):
         return path.parent
     key = hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:8]
-    return (home() / "projects" / f"{path.name[:40]}-{key}").resolve()
+    own = projects_folder() / f"{path.name[:40]}-{key}"
+    moved = next((file for file in (path / MOVED, own / MOVED) if file.is_file()), None)
+    return Path(os.fsdecode(moved.read_bytes())) if moved else own
 
 
 def existing_project(path: Path) -> Project:

@@ -12,11 +12,20 @@ from sqlalchemy import select
 from sts_napari.errors import UnreadableError, UserError
 from sts_napari.exchange.reading import read_label
 from sts_napari.progress import Outcome, Progress, Question, Report, counted, silent
+from sts_napari.project.holding import holder_of
 from sts_napari.project.masks import Work
 from sts_napari.project.patients import Register, patient_of, salted
 from sts_napari.project.project import Project, case_of
 from sts_napari.project.schema import Case, Erased
-from sts_napari.project.sources import content_digest, geometry_of, link, looks_unchanged, source_of
+from sts_napari.project.second_opinions import assign_second_opinions
+from sts_napari.project.sources import (
+    content_digest,
+    geometry_of,
+    link,
+    looks_unchanged,
+    shared_copy,
+    source_of,
+)
 from sts_napari.project.store import file_digest
 from sts_napari.project.terms import Action, State
 from sts_napari.project.workflow import add_imported
@@ -70,6 +79,8 @@ def import_found(project: Project, found: Found, how: Import, report: Report = s
             Progress(f"Reading scan {index + 1} of {len(found.pairs)}", index / len(found.pairs))
         )
         importer.add(pair)
+    if project.is_team:
+        assign_second_opinions(project)
     tally, outcome = importer.tally, importer.outcome
     masks = [counted(tally[sort], sort) for sort in ("accepted label", "mask") if tally[sort]]
     outcome.summary = " and ".join([f"Added {counted(tally['new'], 'case')}", *masks])
@@ -79,7 +90,9 @@ def import_found(project: Project, found: Found, how: Import, report: Report = s
 
 def _known(project: Project) -> dict[Source, Case]:
     with project.reading() as db:
-        return {source_of(project, case): case for case in db.scalars(select(Case))}
+        return {
+            source_of(project, case): case for case in db.scalars(select(Case).where(~Case.second))
+        }
 
 
 def _files(source: Source) -> object:
@@ -118,6 +131,8 @@ class _Importer:
             raise UnreadableError("its name or folder is in an unknown encoding; rename it")
         scan = read_scan(source)
         digest, likeness, picture = content_digest(scan), Likeness.of(scan), thumbnail(scan)
+        if self.project.is_team and not self._is_settled(digest):
+            source = shared_copy(self.project.folder, source, digest)
         with self.project.writing() as db:
             if erased := db.scalar(select(Erased).filter_by(key=salted(db, digest))):
                 if not self.how.erased:
@@ -128,13 +143,15 @@ class _Importer:
                 db.delete(erased)
             self.project.thumbnail_file(digest).parent.mkdir(parents=True, exist_ok=True)
             picture.save(self.project.thumbnail_file(digest))
-            if case := db.scalar(select(Case).where(Case.scan_digest == digest)):
+            same = db.scalars(select(Case).filter_by(scan_digest=digest).order_by(Case.id)).all()
+            for case in same:
                 if not looks_unchanged(self.project, case):
-                    link(self.project, case, source)
+                    link(self.project.folder, case, source)
+            if same:
                 self.tally["known"] += 1
-                return case
+                return same[0]
             key = salted(db, scan.patient or digest)
-            twins = self._register.twins(db, scan.kind, likeness.fingerprint)
+            twins = self._register.twins(db, scan.kind, likeness)
             case = Case(
                 patient=patient_of(db, key, twins),
                 patient_key=key,
@@ -147,7 +164,7 @@ class _Importer:
                 fingerprint=likeness.fingerprint,
                 look=likeness.look,
             )
-            link(self.project, case, source)
+            link(self.project.folder, case, source)
             db.add(case)
         self.tally["new"] += 1
         twin = (
@@ -158,6 +175,13 @@ class _Importer:
         self.outcome.notes += [f"{source}: {note}" for note in (scan.note, twin) if note]
         return case
 
+    def _is_settled(self, digest: str) -> bool:
+        """Whether the scan needs no copy: it is there already, or it is to stay out."""
+        with self.project.writing() as db:
+            case = db.scalar(select(Case).filter_by(scan_digest=digest, second=False))
+            erased = db.scalar(select(Erased).filter_by(key=salted(db, digest)))
+        return looks_unchanged(self.project, case) if case else bool(erased and not self.how.erased)
+
     def _add_mask(self, case: Case, file: MaskFile) -> None:
         """It never replaces a dentist's work or grade, and is not accepted with a fault."""
         try:
@@ -166,14 +190,16 @@ class _Importer:
             raise UnreadableError(f"it cannot be read ({error.strerror})") from error
         with self.project.reading() as db:
             case = case_of(db, case.id)
-            worked_on = case.work_digest is not None or any(
-                revision.action is not Action.IMPORTED for revision in case.revisions
+            worked_on = (
+                case.work_digest
+                or holder_of(self.project, db, case)
+                or any(revision.action is not Action.IMPORTED for revision in case.revisions)
             )
         accepted, seen = case.state is State.ACCEPTED, digest == case.imported_mask_digest
         if seen and (accepted or not accept):
             return
         if worked_on or (accepted and not accept):
-            why = f"case {case.id} is already corrected, graded or accepted"
+            why = f"case {case.id} is open, or already corrected, graded or accepted"
             self.outcome.notes.append(f"{file}: not taken, because {why}")
         elif read := read_label(file, geometry_of(case)):
             faults, label = "; ".join(read.faults), read.label

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sts_napari.arrays import Array, Box, Mask
-from sts_napari.project.project import Project, case_of
+from sts_napari.project.project import Project
 from sts_napari.project.review import Remark, Review
 from sts_napari.project.schema import Case, Revision
 from sts_napari.project.store import Packed, read_packed, write_packed
@@ -21,6 +21,7 @@ class Work:
     # The digest of the draft that it began as, which a newer draft may have replaced since.
     began_as: str | None = None
     origin: Packed | None = None  # that draft; unlike `began_as`, it is stored with the mask
+    based_on: int | None = None  # the case's version when it was read
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Past:
     grade: Grade | None
     review: Review
     accepted: bool
+    drawn_by: str
+    model_id: int | None
 
 
 def current_work(project: Project, case: Case) -> Work | None:
@@ -113,38 +116,12 @@ def history(case: Case) -> list[Past]:
             revision.grade,
             review,
             accepted,
+            revision.drawn_by,
+            revision.model_id,
         )
 
     return [past(revision) for revision in case.revisions]
 
 
-def save_work(project: Project, case_id: int, work: Work) -> None:
-    """Keep the working copy. A mask that is back where it began needs none."""
-    packed = Packed.of(work.mask)
-    with project.writing() as db:
-        case = case_of(db, case_id)
-        check_fits(case, packed)
-        revised = case.shown is not None and packed.digest == case.revision(case.shown).digest
-        same = revised or is_untouched_draft(case, work, packed.digest)
-        before, after = case.work_digest, None if same else packed.digest
-        if after is not None and after != before:
-            write_packed(project.mask_file("work", case_id, after), packed)
-        case.work_digest = after
-        case.work_separated, case.work_model_id = work.separated, work.model_id
-        case.work_origin = None if same else keep_origin(project, case_id, work)
-    if before is not None and before != after:
-        project.mask_file("work", case_id, before).unlink(missing_ok=True)
-
-
 def is_untouched_draft(case: Case, work: Work, digest: str) -> bool:
     return case.shown is None and digest in (case.draft_digest, work.began_as)
-
-
-def save_review(project: Project, case_id: int, review: Review) -> None:
-    with project.writing() as db:
-        case_of(db, case_id).review = review.to_json()
-
-
-def check_fits(case: Case, packed: Packed) -> None:
-    if list(packed.shape) != list(case.geometry["shape"]) or packed.inside.dtype != "uint8":
-        raise ValueError(f"case {case.id} needs a uint8 mask of shape {case.geometry['shape']}")

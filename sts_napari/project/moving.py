@@ -35,7 +35,7 @@ def follow_move(scans: Path, folder: Path) -> None:
                         if case.id in moved:
                             # The old time stays, so that a changed file is noticed.
                             stamp = case.scan_size, case.scan_modified
-                            link(project, case, moved[case.id])
+                            link(project.folder, case, moved[case.id])
                             case.scan_size, case.scan_modified = stamp
                 return
 

@@ -3,13 +3,14 @@
 import hmac
 import secrets
 
+import numpy as np
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from sts_napari.kinds import Kind
 from sts_napari.project.schema import Case, Patient, Setting
 from sts_napari.project.terms import Split
-from sts_napari.scans.likeness import same_images
+from sts_napari.scans.likeness import BITS, Likeness, same_images
 
 
 def salted(db: Session, secret: str) -> str:
@@ -24,17 +25,20 @@ class Register:
     """Remembers the fingerprints that it has read, for the length of one import."""
 
     def __init__(self) -> None:
-        self._prints: dict[Kind, dict[int, bytes]] = {kind: {} for kind in Kind}
+        self._cases: dict[Kind, list[int]] = {kind: [] for kind in Kind}
+        self._prints = {kind: bytearray() for kind in Kind}
 
-    def twins(self, db: Session, kind: Kind, fingerprint: bytes) -> list[int]:
+    def twins(self, db: Session, kind: Kind, likeness: Likeness) -> list[int]:
         """The cases that are this image, saved in another way."""
-        known = self._prints[kind]
-        fresh = Case.kind == kind, Case.id > max(known, default=0)
-        known.update(db.execute(select(Case.id, Case.fingerprint).where(*fresh)).all())
-        if not known:
-            return []
-        same = same_images(fingerprint, [*known.values()], kind.dims)
-        return [case for case, is_twin in zip(known, same, strict=True) if is_twin]
+        cases, prints = self._cases[kind], self._prints[kind]
+        fresh = Case.kind == kind, ~Case.second, Case.id > (cases[-1] if cases else 0)
+        for case, bits in db.execute(
+            select(Case.id, Case.fingerprint).where(*fresh).order_by(Case.id)
+        ):
+            cases.append(case)
+            prints += bits
+        same = same_images(likeness, np.frombuffer(prints, np.uint64).reshape(-1, BITS // 64))
+        return [cases[index] for index in np.flatnonzero(same)]
 
 
 def patient_of(db: Session, key: str, twins: list[int]) -> Patient:

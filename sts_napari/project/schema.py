@@ -8,7 +8,7 @@ from sqlalchemy import JSON, BigInteger, Enum, ForeignKey, MetaData, Text, Uniqu
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from sts_napari.kinds import Kind
-from sts_napari.project.terms import Action, Grade, Split, State
+from sts_napari.project.terms import Action, Grade, Role, Split, State
 
 
 def now() -> datetime:
@@ -45,6 +45,13 @@ class Setting(Base):
     value: Mapped[str]
 
 
+class Member(Base):
+    __tablename__ = "members"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role]
+
+
 class Erased(Base):
     """A scan that was erased, so that opening its folder does not bring it back."""
 
@@ -64,7 +71,8 @@ class Case(Base):
     """One scan. It shows its working copy, else its own revision, else the model's draft."""
 
     __tablename__ = "cases"
-    __table_args__ = ({"sqlite_autoincrement": True},)  # an erased case's number is not given again
+    # An erased case's number is not given again.
+    __table_args__ = (UniqueConstraint("scan_digest", "second"), {"sqlite_autoincrement": True})
 
     patient_id: Mapped[int] = mapped_column(ForeignKey("patients.id"), index=True)
     # Scans with one key, or of one image, are one patient's.
@@ -77,13 +85,28 @@ class Case(Base):
     scan_path: Mapped[str]
     scan_way: Mapped[str | None]  # from the project's folder
     scan_details: Mapped[dict[str, Any]]
-    scan_digest: Mapped[str] = mapped_column(unique=True)
+    scan_digest: Mapped[str]
     scan_size: Mapped[int] = mapped_column(BigInteger)
     scan_modified: Mapped[int] = mapped_column(BigInteger)
     geometry: Mapped[dict[str, Any]]
     imported_mask_digest: Mapped[str | None]
     fingerprint: Mapped[bytes] = mapped_column(deferred=True)  # see `scans.likeness`
     look: Mapped[bytes] = mapped_column(deferred=True)
+
+    # A second opinion is a case of its own with the same scan, so that neither sees the other.
+    second: Mapped[bool] = mapped_column(default=False)
+    agreement: Mapped[dict[str, Any] | None]  # a second opinion's Dice with the first, by FDI code
+    opened_by: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    found_tags: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # from its mask
+    set_tags: Mapped[dict[str, Any] | None]  # by a dentist, on or off
+
+    # Counts the changes to its mask; `writer` is the token of whoever made the last.
+    version: Mapped[int] = mapped_column(default=0)
+    writer: Mapped[str] = mapped_column(default="")
+    owner: Mapped[str] = mapped_column(default="")  # who last drew on it or handed it in
+    held_by: Mapped[str | None] = mapped_column(index=True)  # a token
+    held_name: Mapped[str | None]
+    held_until: Mapped[datetime | None]
 
     state: Mapped[State] = mapped_column(default=State.UNLABELLED)
     set_aside: Mapped[bool] = mapped_column(default=False)
@@ -121,6 +144,7 @@ class Revision(Base):
     number: Mapped[int]
     action: Mapped[Action]
     author: Mapped[str]
+    drawn_by: Mapped[str]  # empty for an untouched draft and for an imported mask
     created: Mapped[datetime] = mapped_column(default=now)
     digest: Mapped[str]
     separated: Mapped[bool]
@@ -135,6 +159,11 @@ class Revision(Base):
     overruled: Mapped[bool] = mapped_column(default=False)
 
     teeth: Mapped[list["ToothGrade"]] = relationship(order_by="ToothGrade.id")
+
+    @property
+    def hand(self) -> str:
+        """Whose work it is. Whoever hands a draft in untouched answers for it too."""
+        return {Action.SUBMITTED: self.author, Action.KEPT: ""}.get(self.action, self.drawn_by)
 
 
 class ToothGrade(Base):

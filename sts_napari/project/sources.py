@@ -2,18 +2,24 @@
 
 import hashlib
 import os
+import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sts_napari.errors import UnreadableError
+from sts_napari.files import atomic_write
 from sts_napari.project.project import Project
 from sts_napari.project.schema import Case
 from sts_napari.scans import Scan, read_scan
+from sts_napari.scans.names import has_ending
 from sts_napari.scans.orientation import corners
 from sts_napari.scans.scan import Geometry
 from sts_napari.scans.source import Source
+
+COPIES = "shared-scans"
 
 
 def content_digest(scan: Scan) -> str:
@@ -24,13 +30,35 @@ def content_digest(scan: Scan) -> str:
     return digest.hexdigest()
 
 
-def link(project: Project, case: Case, source: Source) -> None:
-    """Point a case at its files, also from the project, so that both can move together."""
+def link(folder: Path, case: Case, source: Source) -> None:
+    """Point a case at its files, also from the project's folder, so that both can move together."""
     path = source.path.resolve()
     case.scan_path, case.scan_way, case.scan_details = str(path), None, source.details
     with suppress(ValueError):  # on Windows there is no way to another drive
-        case.scan_way = Path(os.path.relpath(path, project.folder)).as_posix()
+        case.scan_way = Path(os.path.relpath(path, folder)).as_posix()
     case.scan_size, case.scan_modified = _stamp(source)
+
+
+def shared_copy(folder: Path, source: Source, digest: str) -> Source:
+    """A team's scan must lie in its folder, which is all that every computer can reach."""
+    source = replace(source, path=source.path.resolve())
+    if source.path.is_relative_to(folder):
+        return source
+    copy = replace(source, path=folder / COPIES / digest[:16] / source.path.name)
+    for original in all_files(source):
+        target = copy.path.parent / os.path.relpath(original, source.path.parent)
+        with original.open("rb") as read, atomic_write(target) as written:
+            shutil.copyfileobj(read, written)
+    return copy
+
+
+def all_files(source: Source) -> list[Path]:
+    """With the voxels that a header may keep in a file beside it."""
+    if has_ending(source.path, ".mhd", ".nhdr") and source.path.is_file():
+        from sts_napari.scans.itk import data_file
+
+        return [source.path, data_file(source.path)]
+    return source.files
 
 
 def source_of(project: Project, case: Case) -> Source:

@@ -14,6 +14,7 @@ LEAST_CHECK_CASES = 3
 LEAST_TRAINING_CASES = 2
 CHECK_EVERY = 5
 LEAST_NEW = 5
+LOOKED_BACK = 49  # counting every label at each acceptance would make a large import quadratic
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ def readiness(db: Session, kind: Kind) -> Readiness:
 def assign_on_acceptance(db: Session, case: Case) -> None:
     """Alternate until there is enough to judge a model; from then on one in five checks."""
     if case.patient.split is None:
-        have = readiness(db, case.kind)
+        labels = select(Patient.split).join(Case).join(Revision, is_label())
+        latest = labels.where(Case.kind == case.kind, is_labelled()).order_by(Revision.id.desc())
+        sides = db.scalars(latest.limit(LOOKED_BACK)).all()
+        have = Readiness(case.kind, sides.count(Split.TRAINING), sides.count(Split.CHECK))
         if have.check < LEAST_CHECK_CASES:
             checks = have.training >= min(have.check + 1, LEAST_TRAINING_CASES)
         else:

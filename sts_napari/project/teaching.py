@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from sts_napari.arrays import Mask
 from sts_napari.errors import UnreadableError, UserError
 from sts_napari.kinds import Kind
 from sts_napari.learning.recipe import Grid
@@ -17,6 +18,7 @@ from sts_napari.progress import Outcome
 from sts_napari.project.drafting import draft_case
 from sts_napari.project.masks import Work, revision_work, stored_draft
 from sts_napari.project.project import Project, case_of
+from sts_napari.project.rejections import rejections_in
 from sts_napari.project.schema import Case, ModelCase, Patient, Revision
 from sts_napari.project.sources import load_scan
 from sts_napari.project.splits import assign_pool, readiness
@@ -55,7 +57,11 @@ def choose_cases(project: Project, kind: Kind) -> Cases:
             raise UserError(ready.words)
         assign_pool(db, kind)
         cases = Cases()
-        query = select(Case, Patient.split).join(Patient).where(Case.kind == kind, ~Case.set_aside)
+        query = (
+            select(Case, Patient.split)
+            .join(Patient)
+            .where(Case.kind == kind, ~Case.set_aside, ~Case.second)
+        )
         for case, split in db.execute(query.order_by(Case.id)):
             if split is not Split.TRAINING:
                 cases.check += [case] if case.accepted else []
@@ -76,6 +82,13 @@ def _excellent_teeth(case: Case) -> tuple[Revision, set[int]] | None:
     graded = next(revision for revision in reversed(case.revisions) if revision.grade)
     codes = {t.code for t in graded.teeth if t.code and t.grade is Grade.EXCELLENT}
     return (graded, codes) if codes and graded.separated else None
+
+
+def trusted_teeth(project: Project, case_id: int, mask: Mask, excellent: set[int]) -> set[int]:
+    """One key grades all the other teeth, among them perhaps one that was rejected before."""
+    with project.reading() as db:
+        rejections = rejections_in(project, case_of(db, case_id), mask)
+        return excellent.difference(*(rejection.codes for rejection in rejections))
 
 
 def with_labels(
@@ -123,7 +136,9 @@ class SampleReader:
         def prepare(case: Case) -> Sample:
             scan, (revision, codes) = load_scan(self.project, case), cases[case]
             mask = revision_work(self.project, revision).mask
-            return partial_sample(scan.array, scan.geometry.spacing, mask, codes, self.grid)
+            if not (trusted := trusted_teeth(self.project, case.id, mask, codes)):
+                raise UnreadableError("its excellent teeth were rejected earlier")
+            return partial_sample(scan.array, scan.geometry.spacing, mask, trusted, self.grid)
 
         return self._some("returned", random.sample([*cases], len(cases)), seconds, prepare)
 

@@ -1,29 +1,29 @@
 """Submitting and grading: what makes a revision, and where the case goes next."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 from sqlalchemy.orm import Session
 
 from sts_napari.arrays import Mask
 from sts_napari.errors import UserError
 from sts_napari.project.masks import (
     Work,
-    check_fits,
     is_untouched_draft,
-    keep_origin,
     revision_work,
 )
+from sts_napari.project.members import members, require_reviewer
 from sts_napari.project.project import Project, case_of
+from sts_napari.project.rejections import rejections_in
 from sts_napari.project.review import Review
+from sts_napari.project.saving import add_revision, changing, new_revision
 from sts_napari.project.schema import Case, Revision, ToothGrade
+from sts_napari.project.second_opinions import agreement, first_opinion, sibling_of
 from sts_napari.project.splits import assign_on_acceptance
-from sts_napari.project.store import Packed, write_packed
-from sts_napari.project.terms import Action, Grade, State
+from sts_napari.project.store import Packed
+from sts_napari.project.tags import tags_in
+from sts_napari.project.terms import Action, Grade, Role, State
 from sts_napari.teeth.codes import teeth_in
-from sts_napari.teeth.notation import Notation
 
 
 class StillRejectedError(UserError):
@@ -47,6 +47,7 @@ def grade(
     teeth = _tooth_grades(work.mask, rest, review)
     worst = max((tooth.grade for tooth in teeth), key=lambda grade: grade.rank, default=rest)
     with _revising(project, case_id, work, Action.GRADED) as (db, case, revision):
+        require_reviewer(project, db, case, revision.drawn_by)
         if not worst.rejects:
             _check_rejections(project, case, work.mask, overrule)
         revision.grade, revision.feedback, revision.teeth = worst, review.feedback, teeth
@@ -66,10 +67,13 @@ def submit(project: Project, case_id: int, work: Work, *, overrule: bool = False
     """Hand a mask in for grading. A touch-up is already approved, so this accepts it."""
     with _revising(project, case_id, work, Action.SUBMITTED) as (db, case, revision):
         if case.state is State.TOUCH_UP:
-            _check_rejections(project, case, work.mask, overrule)
+            good = next(earlier for earlier in reversed(case.revisions) if earlier.grade)
+            if overrule and project.is_team and members(db).get(project.author) is Role.ANNOTATOR:
+                raise UserError("Only a reviewer can take a grade back. Outline that tooth again.")
+            _check_rejections(project, case, work.mask, overrule, revision_work(project, good).mask)
             _accept(db, case, revision)
         else:
-            case.state, case.grade = State.TO_GRADE, None
+            case.state, case.grade = State.GIVEN if case.second else State.TO_GRADE, None
         case.shown = revision.number
     return case.state
 
@@ -87,36 +91,37 @@ def add_imported(
 def set_aside(project: Project, case_id: int, aside: bool = True) -> None:
     """Keep an unusable scan out of the worklist, training and exports, or bring it back."""
     with project.writing() as db:
-        case_of(db, case_id).set_aside = aside
+        case = case_of(db, case_id)
+        for one in filter(None, (case, sibling_of(db, case))):
+            one.set_aside = aside
 
 
 @contextmanager
 def _revising(
     project: Project, case_id: int, work: Work, action: Action
 ) -> Iterator[tuple[Session, Case, Revision]]:
-    """Add a revision in place of the working copy. Its file is whole before the commit names it."""
+    """Add a revision in place of the working copy."""
     packed = Packed.of(work.mask)
-    with project.writing() as db:
-        case = case_of(db, case_id)
-        check_fits(case, packed)
-        revision = Revision(
-            number=len(case.revisions) + 1,
-            action=action,
-            author=_author(),
-            digest=packed.digest,
-            separated=work.separated,
-            model_id=work.model_id,
-            seconds=case.seconds,
-            edits=case.edits,
-        )
+    with changing(project, case_id, work, packed) as (db, case):
+        revision = new_revision(project, case, work, packed, action)
         yield db, case, revision
-        write_packed(project.mask_file("revisions", case_id, packed.digest), packed)
-        revision.origin = keep_origin(project, case_id, work)
-        case.revisions.append(revision)
-        case.seconds, case.edits = 0.0, 0
-        replaced, case.work_digest = case.work_digest, None
-    if replaced is not None:
-        project.mask_file("work", case_id, replaced).unlink(missing_ok=True)
+        revision.seconds, revision.edits, case.seconds, case.edits = case.seconds, case.edits, 0, 0
+        add_revision(project, case, revision, work, packed)
+        case.work_digest, case.owner = None, revision.hand or case.owner
+        case.found_tags = tags_in(teeth_in(packed.inside))
+        if action is Action.SUBMITTED:
+            _compare_opinions(project, db, case)
+
+
+def _compare_opinions(project: Project, db: Session, case: Case) -> None:
+    if (other := sibling_of(db, case)) is None:
+        return
+    second, opinions = (
+        case if case.second else other,
+        [*filter(None, map(first_opinion, (case, other)))],
+    )
+    if second.agreement is None and len(opinions) == 2:
+        second.agreement = agreement(*(revision_work(project, one).mask for one in opinions))
 
 
 def _accept(db: Session, case: Case, revision: Revision) -> None:
@@ -138,27 +143,12 @@ def _tooth_grades(mask: Mask, rest: Grade, review: Review) -> list[ToothGrade]:
     return singly + [ToothGrade(code=code, grade=rest, singly=False) for code in others]
 
 
-def _check_rejections(project: Project, case: Case, mask: Mask, overrule: bool) -> None:
-    """A rejected outline must not become a label, unless a reviewer takes the rejection back."""
-    for earlier in case.revisions:
-        if earlier.grade is None or not earlier.grade.rejects or earlier.overruled:
-            continue
-        before = revision_work(project, earlier).mask
-        unchanged = [
-            f"{Notation.FDI.tooth(tooth.code)} was graded {tooth.grade}"
-            for tooth in earlier.teeth
-            if tooth.singly and tooth.grade.rejects and tooth.code is not None
-            if np.array_equal(before == tooth.code, mask == tooth.code)
-        ]
-        if not unchanged and np.array_equal(before, mask):
-            unchanged = [f"this mask was graded {earlier.grade}"]
-        if unchanged and not overrule:
-            raise StillRejectedError(f"Not changed since {' and '.join(unchanged)}.")
-        earlier.overruled = bool(unchanged)
-
-
-def _author() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return ""
+def _check_rejections(
+    project: Project, case: Case, mask: Mask, overrule: bool, approved: Mask | None = None
+) -> None:
+    unanswered = list(rejections_in(project, case, mask, approved))
+    if unanswered and not overrule:
+        words = " and ".join(dict.fromkeys(rejection.words for rejection in unanswered))
+        raise StillRejectedError(f"Not changed since {words}.")
+    for rejection in unanswered:
+        rejection.revision.overruled = True

@@ -28,7 +28,7 @@ def header_of(path: Path) -> SimpleITK.ImageFileReader:
     reader = SimpleITK.ImageFileReader()
     reader.SetImageIO("NrrdImageIO" if path.suffix.lower() in (".nrrd", ".nhdr") else "MetaImageIO")
     reader.SetFileName(str(path))
-    _data_file(path)
+    data_file(path)
     reader.ReadImageInformation()
     return reader
 
@@ -45,7 +45,7 @@ def open_volume(path: Path, layer: int | None = None) -> Volume:
     tags = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
     volume = Volume(shape, affine, sized, oriented, lambda _: voxels_of(reader, layer), tags=tags)
     packed = re.search(r"^(encoding *: *(gz|bz)|CompressedData *= *True)", text, re.M | re.I)
-    if math.prod(shape) > _data_file(path).stat().st_size * (MOST_DEFLATED if packed else 1):
+    if math.prod(shape) > data_file(path).stat().st_size * (MOST_DEFLATED if packed else 1):
         raise UnreadableError("it is damaged or cut short (it is too small for its voxels)")
     return volume
 
@@ -79,7 +79,7 @@ def _text(path: Path) -> str:
     return text[: end.end()] if end else text
 
 
-def _data_file(path: Path) -> Path:
+def data_file(path: Path) -> Path:
     """A header may name a file beside it, but none elsewhere on the computer."""
     named = re.search(DATA_FILE, _text(path), re.M | re.I)
     if named is None or named[1].upper() == "LOCAL":

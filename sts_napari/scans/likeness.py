@@ -1,6 +1,8 @@
 """Whether two scans are one image, and how alike they look."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from PIL import Image
@@ -12,6 +14,7 @@ from sts_napari.scans.scan import Scan
 
 SMALL = {2: (40, 80), 3: (18, 18, 18)}
 TINY = {2: (6, 12), 3: (4, 4, 4)}
+BITS = 1024
 SAME_IMAGE = 0.9  # the least correlation of two fingerprints
 
 
@@ -19,6 +22,7 @@ SAME_IMAGE = 0.9  # the least correlation of two fingerprints
 class Likeness:
     # The fine pattern, which survives another format, size, contrast and compression.
     fingerprint: bytes
+    mirrored: bytes
     # The broad one and the proportions, which tell devices, poses and dentitions apart.
     look: bytes
 
@@ -37,15 +41,28 @@ class Likeness:
         extent = np.log(np.multiply(array.shape, scan.geometry.spacing))
         sizes = 6 * (extent - (extent.mean() if dims == 2 else 4.4))
         look = np.append(resize_local_mean(small, TINY[dims]), sizes)
-        return cls(_packed(fine[(slice(3, -3),) * dims]), _packed(look))
+        inner = fine[(slice(3, -3),) * dims]
+        return cls(_bits(inner), _bits(inner[..., ::-1]), _packed(look))
 
 
-def same_images(fingerprint: bytes, others: list[bytes], dims: int) -> Array:
-    """Which of `others` are this image, be it inverted or mirrored."""
-    own = unpacked([fingerprint]).reshape([side - 6 for side in SMALL[dims]])
-    rows, ways = unpacked(others), np.stack([own.ravel(), own[..., ::-1].ravel()], axis=1)
-    lengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(own)
-    return np.asarray(abs(rows @ ways).max(axis=1) > SAME_IMAGE * lengths)
+def same_images(likeness: Likeness, fingerprints: Array) -> Array:
+    """Which rows of `fingerprints`, as uint64, are this image, be it inverted or mirrored."""
+    ways = np.frombuffer(likeness.fingerprint + likeness.mirrored, np.uint64).reshape(2, 1, -1)
+    # The share of bits that differ is the angle between the two patterns, over 180 degrees.
+    angles = np.bitwise_count(fingerprints ^ ways).sum(axis=-1) * (np.pi / BITS)
+    return np.asarray(abs(np.cos(angles)).max(axis=0) > SAME_IMAGE)
+
+
+def _bits(pattern: Array) -> bytes:
+    """On which side of each of many fixed planes the pattern lies."""
+    return np.packbits(np.einsum("ij,j->i", _planes(pattern.size), pattern.ravel()) > 0).tobytes()
+
+
+@cache
+def _planes(size: int) -> Array:
+    """From a hash, since stored fingerprints must outlive any change to NumPy's generators."""
+    noise = np.frombuffer(hashlib.shake_128(b"sts-napari").digest(BITS * size // 8), np.uint8)
+    return np.unpackbits(noise).reshape(BITS, size).astype(np.float32) - 0.5
 
 
 def unpacked(vectors: list[bytes]) -> Array:

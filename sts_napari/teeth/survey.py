@@ -1,11 +1,12 @@
 """Where each tooth of a mask is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from sts_napari.arrays import Box, Mask, bounding_box, within
+from sts_napari.arrays import Array, Box, Mask, bounding_box, within
 
 ISLAND = 0.03  # a piece below this share of a usual tooth's size is a crumb
 SAMPLED = 20_000  # pixels of a tooth's box that are looked at to find its middle
@@ -57,3 +58,11 @@ def box_of(mask: Mask, *codes: int) -> Box:
     for code in codes:
         found |= mask[outer] == code
     return within(outer, bounding_box(found))
+
+
+def each_tooth(mask: Mask) -> Iterator[tuple[int, Box, Array]]:
+    """Each code, its box, and its pixels in that box."""
+    around = bounding_box(mask)
+    for code, box in enumerate(ndimage.find_objects(mask[around]) if mask[around].size else (), 1):
+        if box is not None:
+            yield code, within(around, box), mask[around][box] == code

@@ -13,8 +13,9 @@ from PIL import Image
 
 from sts_napari.cli.main import main
 from sts_napari.kinds import Kind
-from sts_napari.project.masks import Work, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.review import Remark, Review
+from sts_napari.project.saving import save_work
 from sts_napari.project.terms import Grade
 from sts_napari.project.workflow import grade, set_aside
 from sts_napari.shipped import shipped_weights

@@ -27,7 +27,6 @@ from scipy import ndimage
 from sts_napari.cli.main import main
 from sts_napari.errors import UserError
 from sts_napari.exchange.choices import FORMATS, Export
-from sts_napari.exchange.item import each_tooth
 from sts_napari.exchange.polygons import polygons_of
 from sts_napari.project.exporting import export
 from sts_napari.project.importing import import_scans
@@ -36,6 +35,7 @@ from sts_napari.project.opening import read_case_scan, read_record
 from sts_napari.project.project import Project
 from sts_napari.project.terms import Grade
 from sts_napari.project.workflow import grade
+from sts_napari.teeth.survey import each_tooth
 
 PANORAMIC = blocks(12, 11, 100, 0, 21)
 PANORAMIC[10:14, 14:17] = PANORAMIC[20:22, 36:44] = 0  # a hole, and a tooth in two pieces

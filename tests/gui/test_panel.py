@@ -10,14 +10,14 @@ from qtpy.QtCore import QPoint, QRect
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QComboBox, QLineEdit, QSlider, QTextBrowser, QToolButton
 
-from sts_napari.gui import autosave
 from sts_napari.gui.commands import COMMANDS, keys_in_words
 from sts_napari.kinds import Kind
-from sts_napari.project import home
+from sts_napari.project import home, spool
 from sts_napari.project.importing import import_scans
-from sts_napari.project.masks import Work, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
+from sts_napari.project.saving import save_work
 
 
 def test_the_demo_is_ready_for_the_whole_loop_and_fits_a_small_screen(sit_down):
@@ -134,7 +134,7 @@ def test_an_edit_that_cannot_be_saved_is_kept_and_saved_later(sit_down, tmp_path
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(autosave, "save_work", full_disk)
+        patch.setattr(spool, "save_work", full_disk)
         dentist.press("B")
         dentist.stroke((10, 10), (10, 50))
         painted = dentist.mask.copy()

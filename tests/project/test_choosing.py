@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 from making import save_png, simulated
 from PIL import Image
 from sqlalchemy import select
@@ -20,10 +21,10 @@ from sts_napari.scans.orientation import standard_geometry
 
 
 def same(one, other):
-    first, second = (Likeness.of(scan).fingerprint for scan in (one, other))
-    return bool(same_images(first, [second], one.array.ndim)[0])
+    return same_images(one, np.frombuffer(other.fingerprint, np.uint64)[None])[0]
 
 
+@pytest.mark.usefixtures("either_database")
 def test_an_image_saved_in_another_way_is_the_same_patient(tmp_path):
     image = simulated(Kind.PXI, 0)[0].array
     forms = {
@@ -49,16 +50,15 @@ def test_an_image_saved_in_another_way_is_the_same_patient(tmp_path):
 def test_a_resampled_cbct_is_the_same_image_and_another_patients_is_not():
     scan, other = (simulated(Kind.CBCT, seed)[0] for seed in (0, 1))
     finer = scan.array.repeat(2, 0).repeat(2, 1).repeat(2, 2) * 0.5 + 300
-    assert same(scan, Scan(finer, standard_geometry(finer.shape, (0.25,) * 3)))
-    assert not same(scan, other)
+    resampled = Scan(finer, standard_geometry(finer.shape, (0.25,) * 3))
+    assert same(Likeness.of(scan), Likeness.of(resampled))
+    assert not same(Likeness.of(scan), Likeness.of(other))
 
 
 def test_no_two_real_patients_are_taken_for_one(data):
-    prints = [
-        Likeness.of(read_scan(path)).fingerprint for path in sorted(data.glob("pxi/h*/image/*"))
-    ]
+    prints = [Likeness.of(read_scan(path)) for path in sorted(data.glob("pxi/h*/image/*"))]
     assert len(prints) == 13
-    assert not any(same_images(one, [other], 2)[0] for one, other in combinations(prints, 2))
+    assert not any(same(one, other) for one, other in combinations(prints, 2))
 
 
 def test_ten_alike_cases_are_not_offered_in_a_row():

@@ -13,10 +13,11 @@ from sts_napari.cli.main import main
 from sts_napari.kinds import Kind
 from sts_napari.project.erasing import erase_patient
 from sts_napari.project.importing import Import, import_scans
-from sts_napari.project.masks import Work, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.opening import open_for_work, read_case_scan, read_record
 from sts_napari.project.project import Project
 from sts_napari.project.review import Review
+from sts_napari.project.saving import save_work
 from sts_napari.project.schema import Case, ModelCase, ModelVersion
 from sts_napari.project.terms import Grade, Split
 from sts_napari.project.versions import add_version, in_words, versions
@@ -82,6 +83,7 @@ def test_an_erased_patient_leaves_no_trace_and_does_not_come_back(project, tmp_p
     assert sorted(row.id for row in worklist(project)) == [3, 5, 6, 7]
 
 
+@pytest.mark.usefixtures("either_database")
 def test_one_scan_in_two_formats_is_one_case(tmp_path):
     for form in ("dicom", "nii.gz", "frames"):
         save_volume(tmp_path / "in" / form, form, *stored_on(PLAIN)[:2])

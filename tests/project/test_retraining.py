@@ -19,11 +19,12 @@ from sts_napari.project import teaching, versions
 from sts_napari.project.bringing import bring_model
 from sts_napari.project.drafting import draft_all, draft_case, undrafted
 from sts_napari.project.importing import import_scans
-from sts_napari.project.masks import Work, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 from sts_napari.project.promotion import Verdict, in_words
 from sts_napari.project.review import Remark, Review
+from sts_napari.project.saving import save_work
 from sts_napari.project.terms import Grade
 from sts_napari.project.tutoring import Tutor
 from sts_napari.project.unfinished import unfinished
@@ -58,11 +59,13 @@ def test_a_gain_on_labels_that_fit_no_scan_is_not_trusted():
     assert not Verdict((0.5,) * 3, (0.7,) * 3).better
 
 
+@pytest.mark.usefixtures("either_database")
 def test_with_too_few_cases_it_says_how_many_more(tmp_path):
     with pytest.raises(UserError, match="Accept 2 more panoramic cases"):
         train_project(project_of(tmp_path, generous, accepted=3), 1)
 
 
+@pytest.mark.usefixtures("either_database")
 def test_spoiled_labels_are_not_promoted_and_check_cases_never_teach(tmp_path, monkeypatch):
     project = project_of(tmp_path, lambda mask: mask, unlabelled=5)
     cases = teaching.choose_cases(project, Kind.PXI)
@@ -98,6 +101,7 @@ def test_spoiled_labels_are_not_promoted_and_check_cases_never_teach(tmp_path, m
     assert not (project.internal / "retraining").exists()
 
 
+@pytest.mark.usefixtures("either_database")
 def test_redrafting_spares_what_a_person_did(tmp_path, monkeypatch):
     project = project_of(tmp_path, generous, accepted=1, unlabelled=4)
     assert draft_all(project) == [] and undrafted(project) == []
@@ -124,6 +128,7 @@ def test_redrafting_spares_what_a_person_did(tmp_path, monkeypatch):
     assert undrafted(project) == [5]
 
 
+@pytest.mark.usefixtures("either_database")
 def test_only_the_excellent_teeth_of_a_returned_case_teach(tmp_path):
     project = project_of(tmp_path, lambda mask: mask, unlabelled=3)
     masks = {case: simulated(Kind.PXI, case - 1)[1] for case in (6, 7, 8)}

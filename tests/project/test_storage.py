@@ -17,14 +17,16 @@ from sts_napari.errors import UnreadableError, UserError
 from sts_napari.project import home
 from sts_napari.project.database import HEAD, MIGRATIONS
 from sts_napari.project.importing import import_scans
-from sts_napari.project.masks import Work, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.opening import open_for_work, read_case_scan, read_record
 from sts_napari.project.project import Project
+from sts_napari.project.saving import save_work
 from sts_napari.project.schema import Base
 from sts_napari.project.store import Packed, read_packed, write_packed
 from sts_napari.project.worklist import status, worklist
 
 
+@pytest.mark.usefixtures("either_database")
 def test_the_migrations_give_the_schema(tmp_path):
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == HEAD
     with Project(tmp_path / "50% 牙?#", create=True).reading() as db:
@@ -53,6 +55,7 @@ def test_a_mask_comes_back_from_disk_and_from_the_wire(tmp_path, mask):
         assert np.array_equal(back.unpack(), mask) and back.digest == packed.digest
 
 
+@pytest.mark.usefixtures("either_database")
 def test_importing_goes_on_past_bad_files_and_adds_only_what_is_new(tmp_path):
     source, project = tmp_path / "scans", Project(tmp_path / "project", create=True)
     for name, seed in (("a", 1), ("b", 2), ("copy of a", 1)):
@@ -74,6 +77,7 @@ def test_importing_goes_on_past_bad_files_and_adds_only_what_is_new(tmp_path):
     assert status(project)["states"]["accepted"] == 1
 
 
+@pytest.mark.usefixtures("either_database")
 def test_an_imported_mask_never_replaces_a_dentists_work(tmp_path):
     project = tiny_project(tmp_path, 1)
     save_work(project, 1, Work(blocks(11)))
@@ -107,6 +111,7 @@ def test_a_folders_project_lives_apart_and_is_found_again(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+@pytest.mark.usefixtures("either_database")
 def test_a_name_in_an_unknown_encoding_does_not_stop_the_import(tmp_path):
     for seed, name in enumerate((os.fsdecode("牙".encode("gbk")), "牙")):
         save_png(tmp_path / "scans" / f"{name}.png", grain(seed))

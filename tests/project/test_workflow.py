@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from making import blocks, tiny_project
 
-from sts_napari.kinds import Kind
-from sts_napari.project import workflow
-from sts_napari.project.masks import Work, save_review, save_work
+from sts_napari.project.masks import Work
 from sts_napari.project.opening import overview, read_record, read_revision
 from sts_napari.project.review import Remark, Review
-from sts_napari.project.teaching import choose_cases
+from sts_napari.project.saving import save_review, save_work
 from sts_napari.project.terms import Grade, State
 from sts_napari.project.workflow import StillRejectedError, grade, submit
 
@@ -17,7 +13,7 @@ TWO, THREE = Work(blocks(11, 21)), Work(blocks(11, 21, 22))
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, either_database):
     return tiny_project(tmp_path, 1)
 
 
@@ -118,34 +114,3 @@ def test_a_failed_write_changes_nothing(project, monkeypatch):
     record = read_record(project, 1)
     assert np.array_equal(record.work.mask, TWO.mask) and not record.history
     assert not list(project.folder.rglob("*.partial"))
-
-
-@settings(max_examples=12)
-@given(
-    st.lists(
-        st.tuples(st.integers(1, 9), st.sampled_from([*Grade, Grade.EXCELLENT, "aside", "train"])),
-        min_size=8,
-        max_size=25,
-    )
-)
-def test_no_patient_changes_sides_and_only_accepted_cases_are_labels(tmp_path_factory, steps):
-    project = tiny_project(tmp_path_factory.mktemp("loop"), 14)
-    last = dict.fromkeys(range(10, 15), Grade.EXCELLENT)
-    for number in last:
-        grade(project, number, TWO, Grade.EXCELLENT)
-    assert overview(project).readiness[Kind.PXI].missing == 0, "five accepted cases are enough"
-    taught, checked, aside = set(), set(), set()
-    for number, step in [*steps, (1, "train")]:
-        if step == "aside":
-            workflow.set_aside(project, number)
-            aside.add(number)
-        elif step == "train":
-            cases = choose_cases(project, Kind.PXI)
-            labels = {case.id for case in cases.training + cases.check}
-            assert labels == {n for n, given in last.items() if given is Grade.EXCELLENT} - aside
-            assert not aside & {case.id for case in cases.unlabelled}
-            taught |= {case.id for case in cases.training + cases.unlabelled}
-            checked |= {case.id for case in cases.check}
-        else:
-            last[number] = grade(project, number, TWO, step, overrule=True)
-    assert not taught & checked

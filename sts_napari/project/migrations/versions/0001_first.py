@@ -16,6 +16,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_erased_key"),
     )
     op.create_table(
+        "members",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.String(16), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_members"),
+        sa.UniqueConstraint("name", name="uq_members_name"),
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(16), nullable=False),
@@ -71,6 +79,17 @@ def upgrade() -> None:
         sa.Column("imported_mask_digest", sa.Text(), nullable=True),
         sa.Column("fingerprint", sa.LargeBinary(), nullable=False),
         sa.Column("look", sa.LargeBinary(), nullable=False),
+        sa.Column("second", sa.Boolean(), nullable=False),
+        sa.Column("agreement", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("opened_by", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("found_tags", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("set_tags", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("writer", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("held_by", sa.Text(), nullable=True),
+        sa.Column("held_name", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.DateTime(), nullable=True),
         sa.Column("state", sa.String(16), nullable=False),
         sa.Column("set_aside", sa.Boolean(), nullable=False),
         sa.Column("grade", sa.String(16), nullable=True),
@@ -90,9 +109,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["patient_id"], ["patients.id"], name="fk_cases_patient_id"),
         sa.ForeignKeyConstraint(["work_model_id"], ["models.id"], name="fk_cases_work_model_id"),
         sa.PrimaryKeyConstraint("id", name="pk_cases"),
-        sa.UniqueConstraint("scan_digest", name="uq_cases_scan_digest"),
+        sa.UniqueConstraint("scan_digest", "second", name="uq_cases_scan_digest"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_cases_held_by", "cases", ["held_by"], unique=False)
     op.create_index("ix_cases_patient_id", "cases", ["patient_id"], unique=False)
     op.create_index("ix_cases_patient_key", "cases", ["patient_key"], unique=False)
     op.create_table(
@@ -115,6 +135,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("action", sa.String(16), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("drawn_by", sa.Text(), nullable=False),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("separated", sa.Boolean(), nullable=False),
