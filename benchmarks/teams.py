@@ -66,12 +66,10 @@ def size(root: Path, server: Any) -> None:
         overview(project)
         reading = time.perf_counter() - began
         dentist = borrow("tests", "driving").Dentist(project.folder)
-        dentist.until(lambda: dentist.desk.editable)  # noqa: B023
+        dentist.until(lambda: dentist.desk.sheet, 40)  # noqa: B023
         filtering = seconds(partial(_filter, dentist.panel.worklist), 3) / 4
         dentist.quit()
-        began = time.perf_counter()
-        import_scans(project, root / "new")
-        adding = 1000 * (time.perf_counter() - began) / ADDED
+        adding = _ms_a_scan(project, root / "new")
         make_team(project, server.new_database())
         rows.append(
             [
@@ -92,6 +90,13 @@ def size(root: Path, server: Any) -> None:
         ],
         rows,
     )
+
+
+def _ms_a_scan(project: Project, folder: Path) -> float:
+    """From the second scan on, when the project's list of cases has been read."""
+    times: list[float] = []
+    import_scans(project, folder, report=lambda _: times.append(time.perf_counter()))
+    return float(1000 * np.diff(times[2:]).mean())
 
 
 def _filter(worklist: Any) -> None:

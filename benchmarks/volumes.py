@@ -176,12 +176,12 @@ def retraining() -> None:
             scan: Scan = large_cbct(root / f"accepted/image/{seed}.nii.gz", seed)
             write_mask(root / f"accepted/mask/{seed}.nii.gz", segment(scan), scan.geometry)
         command("import", project, root / "accepted", "--accept")
-        for seeds in (range(5, 6), range(6, 17)):
+        for seeds in (range(5, 6), range(6, 13)):
             for seed in seeds:
                 large_cbct(root / f"pool/{seed}.nii.gz", seed)
             command("import", project, root / "pool")
-            rows.append([seeds.stop - 5, *command("train", project, "--minutes", 2)])
-    table(["unlabelled 640x640x400 scans beside 5 accepted", "seconds", "GB"], rows)
+            rows.append([seeds.stop - 5, command("train", project, "--minutes", 1)[1]])
+    table(["unlabelled 640x640x400 scans beside 5 accepted", "most GB"], rows)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from sts_napari.project.holding import holder_of
 from sts_napari.project.masks import Work
 from sts_napari.project.patients import Register, patient_of, salted
 from sts_napari.project.project import Project, case_of
+from sts_napari.project.saving import ConflictError
 from sts_napari.project.schema import Case, Erased
 from sts_napari.project.second_opinions import assign_second_opinions
 from sts_napari.project.sources import (
@@ -68,12 +69,20 @@ def import_scans(
 ) -> Outcome:
     """Add files and everything in folders. Running it again adds only what is new."""
     report(Progress("Looking for scans", 0))
-    found = scans_at(*(source.resolve() for source in sources), known=_known(project).keys())
-    return import_found(project, found, how or Import(accept), report)
+    known = _known(project)
+    found = scans_at(*(source.resolve() for source in sources), known=known.keys())
+    return import_found(project, found, how or Import(accept), report, known)
 
 
-def import_found(project: Project, found: Found, how: Import, report: Report = silent) -> Outcome:
-    importer = _Importer(project, how, Outcome(problems=[*found.problems], notes=[*found.notes]))
+def import_found(
+    project: Project,
+    found: Found,
+    how: Import,
+    report: Report = silent,
+    known: dict[Source, Case] | None = None,
+) -> Outcome:
+    outcome = Outcome(problems=[*found.problems], notes=[*found.notes])
+    importer = _Importer(project, how, outcome, _known(project) if known is None else known)
     for index, pair in enumerate(found.pairs):
         report(
             Progress(f"Reading scan {index + 1} of {len(found.pairs)}", index / len(found.pairs))
@@ -81,7 +90,7 @@ def import_found(project: Project, found: Found, how: Import, report: Report = s
         importer.add(pair)
     if project.is_team:
         assign_second_opinions(project)
-    tally, outcome = importer.tally, importer.outcome
+    tally = importer.tally
     masks = [counted(tally[sort], sort) for sort in ("accepted label", "mask") if tally[sort]]
     outcome.summary = " and ".join([f"Added {counted(tally['new'], 'case')}", *masks])
     outcome.summary += f"; {tally['known']} already in the project." if tally["known"] else "."
@@ -95,21 +104,19 @@ def _known(project: Project) -> dict[Source, Case]:
         }
 
 
-def _files(source: Source) -> object:
-    return source.path.resolve(), frozenset(source.members)
-
-
 class _Importer:
-    def __init__(self, project: Project, how: Import, outcome: Outcome) -> None:
+    def __init__(
+        self, project: Project, how: Import, outcome: Outcome, known: dict[Source, Case]
+    ) -> None:
         self.project, self.how, self.outcome = project, how, outcome
         self.tally, self._register = Counter[str](), Register()
-        self._known = {_files(source): case for source, case in _known(project).items()}
+        self._known = {(s.path, frozenset(s.members)): case for s, case in known.items()}
         self._digest = lru_cache(maxsize=1)(file_digest)  # one COCO file serves many scans
 
     def add(self, pair: Pair) -> None:
         reading: Source | MaskFile = pair.scan
         try:
-            case = self._known.get(_files(pair.scan))
+            case = self._known.get((pair.scan.path.resolve(), frozenset(pair.scan.members)))
             if case is not None and looks_unchanged(self.project, case):
                 self.tally["known"] += 1
             else:
@@ -119,7 +126,7 @@ class _Importer:
                 case = self._add_scan(replace(pair.scan, given=given))
             if case is not None and pair.mask is not None:
                 self._add_mask(case, reading := pair.mask)
-        except UnreadableError as error:
+        except (UnreadableError, ConflictError) as error:
             self.outcome.problems.append(f"{reading}: {error}")
             if isinstance(error, IncompleteError):
                 asked = Question(str(reading), error.cause, error.spacing, error.orientation)
