@@ -56,7 +56,9 @@ class Examiner:
             if old := self._drafts.get(case):
                 self.pictures[case.id] = comparison(scan, label.mask, (old.unpack(), mask))
         self._require(self.after)
-        return Verdict(tuple(self.before[case] for case in self.after), tuple(self.after.values()))
+        return Verdict(
+            model.kind, tuple(self.before[case] for case in self.after), tuple(self.after.values())
+        )
 
     def _require(self, scores: dict[Case, float]) -> None:
         if len(scores) < LEAST_CHECK_CASES:

@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from sts_napari.kinds import Kind
 from sts_napari.progress import counted
 
 # Smaller gains in mean Dice are not worth changing every draft for.
 LEAST_GAIN = 0.001
-# Labels that belong to other scans can be "learned" too, but never this well.
-LEAST_SCORE = 0.75
+# Labels that belong to other scans can be "learned" too, but never this well. Any two
+# patients' teeth overlap much more on panoramics than in volumes.
+LEAST_SCORE = {Kind.PXI: 0.75, Kind.CBCT: 0.5}
 
 
 @dataclass(frozen=True)
 class Verdict:
     """The score on each check case, before and after."""
 
+    kind: Kind
     before: tuple[float, ...]
     after: tuple[float, ...]
     least_gain: float = LEAST_GAIN
@@ -25,7 +28,7 @@ class Verdict:
         gains = [new - old for old, new in zip(self.before, self.after, strict=True)]
         if sum(gain > 0 for gain in gains) < sum(gain < 0 for gain in gains):
             return ", but worse on most of them"
-        if fmean(self.after) < LEAST_SCORE:
+        if fmean(self.after) < LEAST_SCORE[self.kind]:
             return ", which is too low to trust (check that the masks belong to their scans)"
         return ""
 

@@ -75,7 +75,7 @@ class Tutor:
         trainer = Trainer(old, lesson, NUMBERING_RATE, best_device(2))
         new = self._learned(trainer, seconds, "Learning your numbering").cpu()
         before, after = (tuple(_numbered_right(net, *one) for one in asked) for net in (old, new))
-        return replace(model, numbering=new), Verdict(before, after, LEAST_GAIN)
+        return replace(model, numbering=new), Verdict(kind, before, after, LEAST_GAIN)
 
     def clicks(self, model: Model, seconds: float) -> tuple[Model, Verdict] | None:
         old, kind = model.click_model, model.recipe.kind
@@ -106,7 +106,7 @@ class Tutor:
         if len(scores) < LEAST_CHECK_CASES:
             return None
         before, after = zip(*scores, strict=True)
-        return replace(model, clicks=new), Verdict(before, after, LEAST_GAIN)
+        return replace(model, clicks=new), Verdict(kind, before, after, LEAST_GAIN)
 
     def _learned(self, trainer: Trainer[Net], seconds: float, doing: str) -> Net:
         for _ in trainer.run_seconds(seconds):

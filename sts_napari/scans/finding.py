@@ -58,6 +58,7 @@ class _Search:
         self.named: set[Path] = set()  # the files that the user gave one by one
         self.scans: list[Source] = []
         self.offers: list[Offer] = []
+        self.discs: set[Path] = set()  # folders where DICOM files come with a viewer
 
     def look_at(self, source: Path) -> None:
         folder = source.parent if source.name.upper() == "DICOMDIR" and source.is_file() else source
@@ -68,18 +69,25 @@ class _Search:
             self.named.add(source)
 
     def finish(self, known: Collection[Source]) -> Found:
-        dicom, pictures, unsupported = [], [], Counter[Path]()
+        dicom = dict.fromkeys(filter(holds_dicom, self.roots))
+        if dicom:
+            self.discs = {path.parent for path in self.roots if has_ending(path, *PROGRAMS)}
+        pictures, unsupported = [], Counter[Path]()
         for path, root in self.roots.items():
             try:
-                if holds_dicom(path):
-                    dicom.append(path)
-                elif has_ending(path, ".zip"):
+                if path in dicom:
+                    continue
+                if has_ending(path, ".zip"):
                     self._zip(path)
                 elif has_ending(path, ".json"):
                     self._json(path)
                 elif (kind := kind_of(path)) is None:
                     self._other(path)
-                    unsupported[path.parent] += has_ending(path, *UNSUPPORTED)
+                    unsupported[path.parent] += has_ending(path, *UNSUPPORTED) and not self._disc(
+                        path
+                    )
+                elif kind is Kind.PXI and self._disc(path) and not _is_a_radiograph(path):
+                    pictures.append(path)  # not even a mask, whatever it is called
                 elif is_named_as_mask(path) or in_mask_folder(path, root):
                     self._mask(path, kind)
                 elif kind is Kind.PXI:
@@ -87,11 +95,12 @@ class _Search:
                 else:
                     self.scans.append(Source(path, name_of(path), kind, Form.VOLUME))
             except UnreadableError as error:
-                self.found.problems.append(f"{path}: {error}")
+                if has_ending(path, *DICOM) or not self._disc(path):
+                    self.found.problems.append(f"{path}: {error}")
         if dicom:
             from sts_napari.scans.dicom.finding import in_folders
 
-            self.scans += in_folders(dicom, self.named, known, self.found)
+            self.scans += in_folders([*dicom], self.named, known, self.found)
         self._pictures(pictures)
         for folder, count in (+unsupported).items():
             self.found.problems.append(
@@ -101,6 +110,12 @@ class _Search:
         self._ownerless()
         pair_up(self.scans, self.offers, self.found)
         return self.found
+
+    def _disc(self, path: Path) -> Path | None:
+        """The export that a file came along with, unless the user has named that file."""
+        return (
+            None if path in self.named else next((f for f in path.parents if f in self.discs), None)
+        )
 
     def _zip(self, path: Path) -> None:
         from sts_napari.scans.dicom.finding import in_zip
@@ -157,14 +172,10 @@ class _Search:
 
     def _without_a_viewers(self, pictures: list[Path]) -> list[Path]:
         """A CBCT's export comes with previews and a viewer's icons, which are no panoramics."""
-        series = {s.path for s in self.scans if s.form is Form.DICOM and s.members}
-        if not any(scan.form is Form.DICOM for scan in self.scans):
-            return pictures
-        discs = series | {path.parent for path in self.roots if has_ending(path, *PROGRAMS)}
+        self.discs |= {s.path for s in self.scans if s.form is Form.DICOM and s.members}
         kept, left_out = [], Counter[Path]()
         for path in pictures:
-            disc = next((folder for folder in path.parents if folder in discs), None)
-            if disc is None or path in self.named or _is_a_radiograph(path):
+            if (disc := self._disc(path)) is None or _is_a_radiograph(path):
                 kept.append(path)
             else:
                 left_out[disc] += 1

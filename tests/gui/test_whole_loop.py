@@ -87,7 +87,7 @@ def test_open_draft_correct_grade_retrain_and_reopen(kind, sit_down, tmp_path):
     paint_beside_a_tooth(dentist)  # work goes on meanwhile
     begun = dentist.mask.copy()
     dentist.until(retrain.result.text, 400)
-    assert retrain.result.text().startswith("Better: ")
+    assert retrain.result.text().startswith("Better: "), retrain.result.text()
     assert retrain.result.text().endswith("on 3 check cases; now in use.")
     assert len(retrain.curve.points) > 2
 

@@ -96,11 +96,13 @@ def test_known_series_are_not_read_again_unless_they_have_grown(tmp_path, monkey
     project, singles = Project(tmp_path / "project", create=True), slices(*stored_on(PLAIN)[:2])
     import_scans(project, save_series(singles[:10], tmp_path / "in"))
     with monkeypatch.context() as patch:
-        patch.setattr(finding, "read_header", None)
+        read, plain = [], finding.read_header
+        patch.setattr(finding, "read_header", lambda *file: read.append(1) or plain(*file))
         assert (
             import_scans(project, tmp_path / "in").summary
             == "Added 0 cases; 1 already in the project."
         )
+    assert len(read) == 1
     import_scans(project, save_series(singles[10:], tmp_path / "in", "late{}"))
     assert [len(read_case_scan(project, case).array) for case in (1, 2)] == [10, 22]
 

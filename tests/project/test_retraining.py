@@ -50,13 +50,13 @@ def project_of(tmp_path, label, accepted=5, unlabelled=0):
     ],
 )
 def test_verdicts(after, words):
-    verdict = Verdict((0.91,) * 3, after)
+    verdict = Verdict(Kind.PXI, (0.91,) * 3, after)
     assert in_words(verdict, {}, "now in use").startswith(words)
     assert verdict.better == words.startswith("Better")
 
 
 def test_a_gain_on_labels_that_fit_no_scan_is_not_trusted():
-    assert not Verdict((0.5,) * 3, (0.7,) * 3).better
+    assert not Verdict(Kind.PXI, (0.5,) * 3, (0.7,) * 3).better
 
 
 @pytest.mark.usefixtures("either_database")
@@ -176,8 +176,8 @@ def test_a_killed_round_goes_on_unless_its_labels_were_taken_back(tmp_path):
 
 
 def test_the_helpers_learn_a_clinics_ways_and_travel_in_the_models_file(tmp_path):
-    def its_way(mask):  # wide outlines, and the lower quadrants the other way round
-        return generous(np.where(mask > 40, mask - 10, np.where(mask > 30, mask + 10, mask)))
+    def its_way(mask):  # wide outlines, and every molar called by the next one's number
+        return generous(np.where(mask % 10 >= 6, mask + 1, mask) * (mask % 10 != 8))
 
     project, shipped = project_of(tmp_path, its_way), shipped_model(Kind.PXI)
     cases = teaching.choose_cases(project, Kind.PXI)
@@ -191,7 +191,9 @@ def test_the_helpers_learn_a_clinics_ways_and_travel_in_the_models_file(tmp_path
     save_version(project, model_in_use(project, Kind.PXI), tmp_path / "saved.safetensors")
     loaded = load_model(tmp_path / "saved.safetensors")
     scan, truth = simulated(Kind.PXI, 9)
-    assert (draft(loaded, scan.array, (1, 1)).mask == its_way(truth))[truth > 30].mean() > 0.5
+    assert (draft(loaded, scan.array, (1, 1)).mask == its_way(truth))[
+        np.isin(truth % 10, (6, 7))
+    ].mean() > 0.5
     ours, theirs, old = (m.click_model.network.head.bias.cpu() for m in (model, loaded, shipped))
     assert ours.equal(theirs) and not ours.equal(old)
 

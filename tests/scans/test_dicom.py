@@ -81,6 +81,9 @@ def export_with_clutter(folder):
     del report.PixelData, report.Rows, report.Columns
     save(report, folder / "DICOM/report.dcm")
     save_png(folder / "Viewer/skin/logo.png", grain(2))
+    save_png(folder / "Viewer/skin/icon_mask.png", grain(3))
+    for name in ("settings.json", "wait.gif", "runtime.zip"):
+        (folder / "Viewer" / name).write_bytes(b"// not ours")
     (folder / "Viewer/Viewer.exe").write_bytes(b"MZ" + bytes(300))
     (folder / "DICOM/SE2/._IM3").write_bytes(b"\0\5\26\7" + bytes(300))
     (folder / "DICOM/SE2/Thumbs.db").write_bytes(bytes(300))
@@ -125,12 +128,18 @@ def test_several_series_are_several_scans(tmp_path):
     save_series(series(SeriesNumber=2), tmp_path / "visit", "a{}")
     save_series(slices(STORED[::-1], seed=1, SeriesNumber=5), tmp_path / "visit", "b{}")
     save(panoramic(DEEP, seed=2), tmp_path / "visit/opg.DCM")
+    save(panoramic(DEEP, "OT", seed=3, PatientID="another"), tmp_path / "capture")
     pairs = find_scans(tmp_path).pairs
-    assert sorted(pair.scan.name for pair in pairs) == ["opg", "visit series 2", "visit series 5"]
+    assert sorted(pair.scan.name for pair in pairs) == [
+        "capture",
+        "opg",
+        "visit series 2",
+        "visit series 5",
+    ]
     assert (
         sum(is_the_phantom(read_scan(pair.scan)) for pair in pairs if pair.scan.kind == "cbct") == 1
     )
-    with pytest.raises(UnreadableError, match="3 scans, not one"):
+    with pytest.raises(UnreadableError, match="4 scans, not one"):
         read_scan(tmp_path)
 
 

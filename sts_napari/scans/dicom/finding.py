@@ -8,7 +8,7 @@ from pathlib import Path
 from sts_napari.errors import UnreadableError
 from sts_napari.kinds import Kind
 from sts_napari.progress import counted
-from sts_napari.scans.archives import holds_dicom, is_dicom, members_of, opened
+from sts_napari.scans.archives import holds_dicom, is_dicom, is_hidden, members_of, opened
 from sts_napari.scans.causes import causes
 from sts_napari.scans.dicom.headers import Header, read_header
 from sts_napari.scans.dicom.series import Sorted, folder_of, is_slice, sort_files
@@ -20,67 +20,62 @@ from sts_napari.scans.source import Form, Source
 def in_folders(
     files: list[Path], named: Collection[Path], known: Collection[Source], found: Found
 ) -> list[Source]:
-    """One `named` slice brings the rest of its series. `known` scans' headers are not read again,
-    unless more slices have come beside them."""
-    owners = {
-        file: source for source in known if source.form is Form.DICOM for file in source.files
-    }
-    headers = _read(Path(), (file.as_posix() for file in files if file not in owners), found)
-    grown = {Path(folder_of(header)) for header in headers if is_slice(header)}
-    kept = {owners[file] for file in files if file in owners}
-    kept = {
-        s
-        for s in kept
-        if s.kind is Kind.PXI or all(f.parent not in grown and f.is_file() for f in s.files)
-    }
-    again = [file for file in files if file in owners and owners[file] not in kept]
+    """One `named` slice brings the rest of its series."""
+    headers, sources = _unknown(files, known, found)
     asked = {file.as_posix() for file in files}
     beside = {Path(folder_of(h)) for h in headers if is_slice(h) and Path(h.member) in named}
-    siblings = [
-        path
+    siblings = (
+        path.as_posix()
         for folder in beside
         for path in sorted(folder.iterdir())
-        if path.as_posix() not in asked and not path.name.startswith(".") and holds_dicom(path)
-    ]
-    headers += _read(Path(), map(Path.as_posix, again), found)
-    headers += _read(Path(), map(Path.as_posix, siblings), Found())
-    result = sort_files(headers)
+        if path.as_posix() not in asked and not is_hidden(path.name) and holds_dicom(path)
+    )
+    result = sort_files(headers + _read(Path(), siblings, Found()))
     result.volumes = [series for series in result.volumes if any(h.member in asked for h in series)]
     for group in (result.radiographs, result.lone_slices, result.others):
         group[:] = [header for header in group if header.member in asked]
 
-    sources = [*kept]
+    firsts = (source.files[0].as_posix() for source in sources if source.kind is Kind.CBCT)
+    scanned = {
+        h.patient for h in [*_read(Path(), firsts, Found()), *(s[0] for s in result.volumes)]
+    }
+
+    def comes_with_a_volume(header: Header) -> bool:
+        theirs = header.patient in scanned or (bool(scanned) and not header.patient)
+        return theirs and Path(header.member) not in named
+
+    for header in _radiographs(Path(), result, comes_with_a_volume, found):
+        sources.append(_file(header, Kind.PXI))
     for series in result.volumes:
-        if len(series) == 1:
-            sources.append(
-                Source(path := Path(series[0].member), name_of(path), Kind.CBCT, Form.DICOM)
-            )
-            continue
         folder = Path(_common_folder(series))
         members = tuple(Path(header.member).relative_to(folder).as_posix() for header in series)
-        sources.append(
-            Source(
-                folder,
-                _numbered(folder.resolve().name, series, result),
-                Kind.CBCT,
-                Form.DICOM,
-                members,
-            )
+        several = Source(
+            folder, _numbered(folder.resolve().name, series, result), Kind.CBCT, Form.DICOM, members
         )
-    volumes = [
-        source.path if source.members else source.path.parent
-        for source in sources
-        if source.kind is Kind.CBCT
-    ]
-
-    def beside_a_volume(header: Header) -> bool:
-        return Path(header.member) not in named and any(
-            Path(header.member).is_relative_to(folder.parent) for folder in volumes
-        )
-
-    for header in _radiographs(Path(), result, beside_a_volume, found):
-        sources.append(Source(path := Path(header.member), name_of(path), Kind.PXI, Form.DICOM))
+        sources.append(several if len(series) > 1 else _file(series[0], Kind.CBCT))
     return sources
+
+
+def _file(header: Header, kind: Kind) -> Source:
+    return Source(Path(header.member), name_of(Path(header.member)), kind, Form.DICOM)
+
+
+def _unknown(
+    files: list[Path], known: Collection[Source], found: Found
+) -> tuple[list[Header], list[Source]]:
+    """The headers that have to be read, and the `known` scans, whose headers need not be. A series
+    is read again if it has lost a file, or if more slices have come beside it."""
+    owners = {file: scan for scan in known if scan.form is Form.DICOM for file in scan.files}
+    headers = _read(Path(), (file.as_posix() for file in files if file not in owners), found)
+    grown = {Path(folder_of(header)) for header in headers if is_slice(header)}
+    kept = {
+        scan.files[0]: scan
+        for scan in {id(owners[file]): owners[file] for file in files if file in owners}.values()
+        if scan.kind is Kind.PXI or all(f.parent not in grown and f.is_file() for f in scan.files)
+    }
+    settled = {file for scan in kept.values() for file in scan.files}
+    again = (file.as_posix() for file in files if file in owners and file not in settled)
+    return headers + _read(Path(), again, found), [*kept.values()]
 
 
 def in_zip(path: Path, found: Found) -> list[Source]:
@@ -128,7 +123,7 @@ def _radiographs(
     kept: list[Header] = []
     left_out = [*result.others]
     for header in result.radiographs:
-        wide = header.modality in ("DX", "CR") and looks_like_a_panoramic(header.size[::-1])
+        wide = looks_like_a_panoramic(header.size[::-1])
         wanted = header.modality == "PX" or wide or not beside_a_volume(header)
         (kept if wanted else left_out).append(header)
     for header in result.lone_slices:
