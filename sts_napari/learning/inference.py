@@ -18,12 +18,14 @@ from sts_napari.learning.network import CORE, TOOTH
 from sts_napari.learning.numbering import numbered
 from sts_napari.learning.windows import predict
 from sts_napari.teeth.doubts import NUMBER, OUTLINE
-from sts_napari.teeth.split import grow_teeth, without_specks
+from sts_napari.teeth.split import grow_teeth, without_rods, without_specks
+from sts_napari.teeth.survey import each_tooth
 
 # Teeth are grown over all that is at least this likely, a little past their outline.
 REACH = 0.15
 # A large scan's background is a sum of doubts below this, which mean nothing.
 FAINT = 0.02
+WHOLE_HEAD, FEW = 1e6, 3  # cubic mm, far more than the box round any dentition; and pieces
 ZOOMS = 0.8, 1.6
 SPECK = {2: 60, 3: 250}  # working pixels, by the scan's dimensions
 TOOTH_MM, CUT = 20.0, 40  # a tooth's length, and the working pixels of a cut through one
@@ -56,6 +58,10 @@ def draft(
     owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
     owners = without_specks(owners, tooth > 0.5, grid.smallest_core)
     step = np.multiply(spacing, array[seen].shape) / tooth.shape
+    if array.ndim == 3:
+        owners = without_rods(owners, tooth > 0.5, step.tolist())
+        if tooth.size * step.prod() > WHOLE_HEAD:
+            owners = _without_stray_bones(owners, tooth)
     owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist(), model.numbering)
     return finished(owners, tooth, number_doubt, seen, array.shape)
 
@@ -76,6 +82,13 @@ def finished(
     mask[seen] = to_source(owners, torch.from_numpy(tooth), mask[seen].shape)
     doubts = {OUTLINE: outline_doubt, NUMBER: number_doubt}
     return Draft(mask, doubt, _doubt_map(wrong * near), seen, doubts)
+
+
+def _without_stray_bones(owners: Mask, tooth: Array) -> Mask:
+    """The finder saw no teeth in this head. A dentition overrules it; a few weak pieces do not."""
+    pieces = [*each_tooth(owners * (tooth > 0.5))]
+    weak = [code for code, box, pixels in pieces if tooth[box][pixels].mean() < 0.9]
+    return owners if len(pieces) > FEW else owners * ~np.isin(owners, weak)
 
 
 def _past_cut_teeth(seen: Box, tooth: Array, spacing: Sequence[float], shape: Sequence[int]) -> Box:

@@ -1,5 +1,7 @@
 """Splitting a region into single teeth by growing each from its core."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import ndimage
 from skimage.measure import label
@@ -7,9 +9,11 @@ from skimage.segmentation import watershed
 
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.teeth.codes import UNNUMBERED
+from sts_napari.teeth.survey import each_tooth
 
 # Each level of coreness that seeds are taken at, and how often they are eroded there.
 LEVELS = ((0.98, 1), (0.9, 1), (0.5, 0))
+ROD_MM, ROD_SECTION = 34.0, 10.0  # a tooth so long has a far larger mean section, in square mm
 
 
 def cores_of(mask: Mask, seam: int) -> Array:
@@ -62,6 +66,15 @@ def without_specks(teeth: Mask, inside: Array, smallest: int) -> Mask:
         pieces = label(teeth[box] * inside[box], connectivity=1)
         kept[box][(np.bincount(pieces.ravel()) < smallest)[pieces] & (pieces > 0)] = 0
     return kept
+
+
+def without_rods(teeth: Mask, inside: Array, spacing: Sequence[float]) -> Mask:
+    """Drop a CBCT's pieces that are longer than any tooth and thin: wires, tubes and markers."""
+    kept = np.arange(256, dtype=np.uint8)
+    for code, _, pixels in each_tooth(teeth * inside):
+        length, volume = max(np.multiply(pixels.shape, spacing)), pixels.sum() * np.prod(spacing)
+        kept[code] *= length < ROD_MM or volume > ROD_SECTION * length
+    return kept[teeth]
 
 
 def as_unnumbered(pieces: Array) -> Mask:

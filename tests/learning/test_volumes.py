@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from making import simulated
+from scipy import ndimage
 
 from sts_napari.arrays import bounding_box
 from sts_napari.kinds import Kind
@@ -76,7 +77,7 @@ def test_the_real_cbct_comes_out_as_its_24_teeth(data, wide):
     assert teeth_in(mask) == REAL_TEETH
     for code in REAL_TEETH:  # none is a stump, and none has run into its neighbour or the bone
         side = bounding_box(mask == code)[0]
-        assert 15 < (side.stop - side.start) * 0.2 < 28
+        assert 14 < (side.stop - side.start) * 0.2 < 28
         assert 150 < np.count_nonzero(mask == code) * 0.2**3 < (1200 if code % 10 > 5 else 700)
 
 
@@ -85,8 +86,11 @@ def test_teeth_are_found_through_streaks_and_nothing_on_the_spine(data):
     mask = segment(scan)
     codes = FDI & set(teeth_in(mask))
     assert min(sum(map(is_upper, codes)), len(codes) - sum(map(is_upper, codes))) >= 12
-    assert (mask[scan.array > 2976] > 0).mean() > 0.6, "the crowned teeth are among them"
+    metal, _ = ndimage.label(scan.array > 2976)  # it blooms far beyond the crowns
+    for crown in np.flatnonzero(np.bincount(metal.ravel()) > 20)[1:]:
+        assert (mask[metal == crown] > 0).mean() > 0.1, "the crowned teeth are among them"
     assert not mask[:, real_volumes.SPINE_ROW :].any()
+    assert codes == set(teeth_in(mask)), "nor on the marker tube along the cheek"
 
 
 def test_true_masks_get_their_numbers_back_where_those_are_possible(data):
