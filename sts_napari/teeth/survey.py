@@ -39,6 +39,8 @@ def survey(mask: Mask) -> Survey:
             step = max(int((size / SAMPLED) ** (1 / mask.ndim)), 1)
             points = np.argwhere(inside[(slice(None, None, step),) * mask.ndim]) * step
             points = points if len(points) else np.argwhere(inside)
+            if not len(points):  # the window surveys a mask while it is being edited
+                continue
             middle = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
             centre = middle + [side.start for side in box]
             teeth[code] = Tooth(box, size, tuple(centre.tolist()))

@@ -16,6 +16,7 @@ from sts_napari.drafters import load_drafter
 from sts_napari.errors import UserError
 from sts_napari.jobs.tasks import train_project
 from sts_napari.kinds import Kind
+from sts_napari.learning import run
 from sts_napari.project import retraining
 from sts_napari.project.drafting import draft_all
 from sts_napari.project.importing import import_scans
@@ -99,10 +100,10 @@ def test_it_drafts_for_a_project_and_its_drafts_teach_our_model(folder, tmp_path
     assert Overlap.of(read_record(project, 6).work.mask, expected).dice > 0.99
 
     grade(project, 8, read_record(project, 8).work, Grade.POOR)
-    taught, real = [], retraining.segmentation_trainer
+    taught, real = [], run.segmentation_trainer
     monkeypatch.setattr(retraining, "POOL_SHARE", 10)
     monkeypatch.setattr(
-        retraining, "segmentation_trainer", lambda *a, **k: taught.extend(a[2]) or real(*a, **k)
+        run, "segmentation_trainer", lambda *a, **k: taught.extend(a[2]) or real(*a, **k)
     )
     train_project(project, 0.05)
     assert sorted(sample.weight for sample in taught) == [0.5, 0.5, 1, 1]
