@@ -14,9 +14,9 @@ from sts_napari.project.terms import GRADE_COLOURS, Grade
 
 STYLE = """
 body { font-family: sans-serif; margin: 24px; }
-th, td { padding: 2px 12px 2px 0; text-align: left; }
+th, td { padding: 2px 12px 2px 0; text-align: left; white-space: nowrap; }
 """
-BAR = 24  # blocks
+BAR = 16  # blocks
 
 
 def page(found: list[Table]) -> str:
