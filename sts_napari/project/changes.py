@@ -19,8 +19,7 @@ class Changes:
 
 def changes_of(project: Project, case: Case, work: Work) -> Changes | None:
     """Since the last review, else since the draft. None if there is neither."""
-    graded = next((revision for revision in reversed(case.revisions) if revision.grade), None)
-    if graded is not None:
+    if graded := case.last_graded:
         before, since = revision_work(project, graded).mask, "the last review"
     elif work.origin is not None:
         before, since = work.origin.unpack(), "the draft"

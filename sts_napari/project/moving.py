@@ -7,8 +7,9 @@ from pathlib import Path
 from sqlalchemy import select
 
 from sts_napari.errors import UserError
+from sts_napari.project.named_values import read_value, write_value
 from sts_napari.project.project import Project, is_project
-from sts_napari.project.schema import Case, Setting
+from sts_napari.project.schema import Case
 from sts_napari.project.sources import link, source_of
 from sts_napari.scans.source import Source
 
@@ -17,9 +18,7 @@ ORIGIN = "origin"
 
 def note_origin(project: Project, scans: Path) -> None:
     with project.writing() as db:
-        setting = db.scalar(select(Setting).filter_by(name=ORIGIN)) or Setting(name=ORIGIN)
-        setting.value = str(scans).encode(errors="replace").decode()
-        db.add(setting)
+        write_value(db, ORIGIN, str(scans).encode(errors="replace").decode())
 
 
 def follow_move(scans: Path, folder: Path) -> None:
@@ -43,7 +42,7 @@ def follow_move(scans: Path, folder: Path) -> None:
 def _found_again(project: Project, scans: Path) -> dict[int, Source]:
     """By name and size; empty unless that finds most of what lay in the lost folder."""
     with project.reading() as db:
-        origin = db.scalar(select(Setting.value).filter_by(name=ORIGIN))
+        origin = read_value(db, ORIGIN)
         if origin is None or Path(origin).exists():
             return {}
         lost = [

@@ -8,16 +8,17 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from sts_napari.kinds import Kind
-from sts_napari.project.schema import Case, Patient, Setting
+from sts_napari.project.named_values import read_value, write_value
+from sts_napari.project.schema import Case, Patient
 from sts_napari.project.terms import Split
 from sts_napari.scans.likeness import BITS, Likeness, same_images
 
 
 def salted(db: Session, secret: str) -> str:
     """A key that tells nothing of an ID, and differs from every other project's."""
-    salt = db.scalar(select(Setting.value).filter_by(name="salt"))
+    salt = read_value(db, "salt")
     if salt is None:
-        db.add(Setting(name="salt", value=(salt := secrets.token_hex(16))))
+        write_value(db, "salt", salt := secrets.token_hex(16))
     return hmac.new(salt.encode(), secret.encode(errors="replace"), "sha256").hexdigest()
 
 

@@ -135,6 +135,10 @@ class Case(Base):
     def revision(self, number: int) -> "Revision":
         return self.revisions[number - 1]
 
+    @property
+    def last_graded(self) -> "Revision | None":
+        return next((revision for revision in reversed(self.revisions) if revision.grade), None)
+
 
 class Revision(Base):
     __tablename__ = "revisions"

@@ -5,8 +5,9 @@ from sqlalchemy.orm import Session, undefer
 
 from sts_napari.arrays import Mask
 from sts_napari.errors import UserError
+from sts_napari.project.named_values import read_value, write_value
 from sts_napari.project.project import Project
-from sts_napari.project.schema import Case, Revision, Setting
+from sts_napari.project.schema import Case, Revision
 from sts_napari.project.terms import Action, Role
 from sts_napari.scoring.teeth import dice_by_tooth
 
@@ -18,7 +19,7 @@ COPIED = (
 
 
 def share_of(db: Session) -> float:
-    return float(db.scalar(select(Setting.value).filter_by(name=SHARE)) or 0)
+    return float(read_value(db, SHARE) or 0)
 
 
 def set_share(project: Project, share: float) -> None:
@@ -26,9 +27,7 @@ def set_share(project: Project, share: float) -> None:
     if not 0 <= share <= 1:
         raise UserError("The share of cases for a second opinion is from 0 to 100 per cent.")
     with project.writing() as db:
-        setting = db.scalar(select(Setting).filter_by(name=SHARE)) or Setting(name=SHARE)
-        setting.value = str(share)
-        db.add(setting)
+        write_value(db, SHARE, str(share))
     assign_second_opinions(project)
 
 

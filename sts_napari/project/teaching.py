@@ -79,7 +79,8 @@ def choose_cases(project: Project, kind: Kind) -> Cases:
 
 def _excellent_teeth(case: Case) -> tuple[Revision, set[int]] | None:
     """Only the latest grades count. The pieces of a binary mask are not teeth."""
-    graded = next(revision for revision in reversed(case.revisions) if revision.grade)
+    if (graded := case.last_graded) is None:
+        return None
     codes = {t.code for t in graded.teeth if t.code and t.grade is Grade.EXCELLENT}
     return (graded, codes) if codes and graded.separated else None
 

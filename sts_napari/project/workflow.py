@@ -67,10 +67,10 @@ def submit(project: Project, case_id: int, work: Work, *, overrule: bool = False
     """Hand a mask in for grading. A touch-up is already approved, so this accepts it."""
     with _revising(project, case_id, work, Action.SUBMITTED) as (db, case, revision):
         if case.state is State.TOUCH_UP:
-            good = next(earlier for earlier in reversed(case.revisions) if earlier.grade)
             if overrule and project.is_team and members(db).get(project.author) is Role.ANNOTATOR:
                 raise UserError("Only a reviewer can take a grade back. Outline that tooth again.")
-            _check_rejections(project, case, work.mask, overrule, revision_work(project, good).mask)
+            approved = revision_work(project, good).mask if (good := case.last_graded) else None
+            _check_rejections(project, case, work.mask, overrule, approved)
             _accept(db, case, revision)
         else:
             case.state, case.grade = State.GIVEN if case.second else State.TO_GRADE, None
