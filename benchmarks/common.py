@@ -60,13 +60,13 @@ def command(*words: object) -> list[float]:
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The median, after one run to warm up."""
+    """The median, after one run to warm up. With no repeats, that run itself."""
     times = []
     for _ in range(repeats + 1):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
-    return statistics.median(times[1:])
+    return statistics.median(times[1:] or times)
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

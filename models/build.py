@@ -27,6 +27,7 @@ from sts_napari.learning.device import best_device
 from sts_napari.learning.model import CLICK_CHANNELS, load_model, new_model
 from sts_napari.learning.numbering import NumberingNetwork
 from sts_napari.learning.numbering_lesson import numbering_lesson
+from sts_napari.learning.pretrained import RESNET, fetch
 from sts_napari.learning.recipe import Grid, read_recipe
 from sts_napari.learning.samples import Sample
 from sts_napari.learning.strategies import segmentation_trainer
@@ -40,12 +41,12 @@ SCANS = WORK / "scans"
 
 def one_device(data: Path) -> Path:
     """The panoramic model's first stage, on abdi less the cases that designs are chosen on."""
-    recipe, others = read_recipe(shipped_recipe("pxi")), pxi_data.held_out(data)
+    recipe, others = read_recipe(shipped_recipe("pxi"), full=True), pxi_data.held_out(data)
     without = pxi_data.tuning_images(data) + others["akudental"] + others["hitl"]
 
     def trainer() -> Trainer[Any]:
-        start = new_model(recipe)
-        pxi_data.start_from_imagenet(start)
+        fetch(RESNET)
+        start = new_model(recipe, pretrained=True)
         samples = list(pxi_data.samples(data, recipe.grid, without, prostheses=False))
         return segmentation_trainer(start, recipe.training, samples)
 
@@ -54,7 +55,7 @@ def one_device(data: Path) -> Path:
 
 def pxi(data: Path, without: str = "") -> Path:
     """The second stage, on every device. The benchmarks' shorter ones leave some images out."""
-    recipe, start = read_recipe(shipped_recipe("pxi")), load_model(one_device(data))
+    recipe, start = read_recipe(shipped_recipe("pxi"), full=True), load_model(one_device(data))
     schedule = replace(recipe.training, learning_rate=recipe.training.learning_rate / 2)
     left_out = pxi_data.held_out(data)[without] if without else []
     samples = pxi_data.samples(data, recipe.grid, left_out, prostheses=True)
@@ -76,7 +77,7 @@ def finder(data: Path) -> Path:
 def _from_nothing(
     name: str, samples: Callable[[Path, Grid, Path], Iterator[Sample]], data: Path
 ) -> Path:
-    recipe = read_recipe(shipped_recipe(name))
+    recipe = read_recipe(shipped_recipe(name), full=True)
 
     def trainer() -> Trainer[Any]:
         material = list(samples(data, recipe.grid, SCANS))
@@ -94,7 +95,7 @@ def numbering(kind: Kind, data: Path) -> Path:
 
 
 def clicks(kind: Kind, data: Path) -> Path:
-    recipe = read_recipe(shipped_recipe(f"{kind}-clicks"))
+    recipe = read_recipe(shipped_recipe(f"{kind}-clicks"), full=True)
     start, schedule = new_model(recipe, CLICK_CHANNELS), recipe.training
     click_data.start_from(start, load_model(one_device(data) if kind is Kind.PXI else cbct(data)))
     lesson = ClickLesson(

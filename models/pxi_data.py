@@ -5,13 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from scipy import ndimage
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.learning.grid import resize_mask
-from sts_napari.learning.model import Model
 from sts_napari.learning.recipe import Grid
 from sts_napari.learning.samples import Sample, labelled_sample
 from sts_napari.phantom.prostheses import with_prostheses
@@ -97,18 +94,3 @@ def _separate(mask: Mask, gapped: Mask) -> Label | None:
         small == 0, return_distances=False, return_indices=True
     )
     return Label(resize_mask(small[tuple(nearest)], mask.shape) * (mask > 0), separated=True)
-
-
-def start_from_imagenet(model: Model) -> None:
-    weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
-    weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
-    # Our second level begins with the pooling that ResNet has before its first stage.
-    names = {"conv1": "stem.0", "bn1": "stem.1", "layer1.0": "levels.1.1", "layer1.1": "levels.1.2"}
-    names |= {"layer2": "levels.2", "layer3": "levels.3"}
-    encoder = {
-        ours + name.removeprefix(theirs): tensor
-        for name, tensor in weights.items()
-        for theirs, ours in names.items()
-        if name.startswith(f"{theirs}.")
-    }
-    model.network.load_state_dict(model.network.state_dict() | encoder)

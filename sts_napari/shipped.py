@@ -25,5 +25,9 @@ def shipped_weights(name: str) -> Path:
     return models_folder() / name / "weights.safetensors"
 
 
+def recipes_folder() -> Path:
+    return models_folder() / "recipes"
+
+
 def shipped_recipe(name: str) -> Path:
     return models_folder() / name / "recipe.toml"

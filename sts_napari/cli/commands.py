@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sts_napari.progress import Outcome, Progress, counted
@@ -22,6 +23,8 @@ def run(options: Namespace) -> int:
         "import": _import,
         "status": _status,
         "train": _train,
+        "recipes": _recipes,
+        "compare": _compare,
         "models": _models,
         "export": _export,
     }
@@ -79,15 +82,23 @@ def _evaluate(options: Namespace) -> Outcome:
     result = evaluate_folders(options.predictions, options.truths)
     if options.json:
         return Outcome(json.dumps(result.as_json(), indent=2), result.problems)
-    rows = [(name, vars(scores)) for name, scores in result.cases.items()]
+    rows = [(name, result.figures(name)) for name in result.cases]
     rows += [("mean", result.mean)] if rows else []
-    width = max((len(name) for name, _ in rows), default=4)
-    lines = [f"{'case':<{width}}    Dice     IoU     HD95  STS score"]
-    lines += [
-        f"{name:<{width}}  {row['dice']:.4f}  {row['iou']:.4f}  {row['hd95']:7.2f}"
-        f"  {row['sts_score']:9.4f}"
+    columns = {"dice": "Dice", "iou": "IoU", "hd95": "HD95", "sts_score": "STS score"}
+    if result.numbered:
+        columns |= {"tooth_dice": "Tooth Dice", "tooth_iou": "Tooth IoU"}
+        columns |= {"tooth_surface_dice": "Surface Dice", "identification": "Identification"}
+    cells = [["case", *columns.values()]] + [
+        [
+            name,
+            *(f"{row[key]:.{2 if key == 'hd95' else 4}f}" if key in row else "" for key in columns),
+        ]
         for name, row in rows
     ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = (
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
+    )
     return Outcome("\n".join(lines), result.problems)
 
 
@@ -133,7 +144,42 @@ def _train(options: Namespace) -> Outcome:
             ranks.follow()
             return Outcome()
         project = existing_project(options.project)
-        return train_project(project, options.minutes, options.recipe, _show)
+        return train_project(project, options.minutes, options.recipe, _show, full=options.full)
+
+
+def _recipes(options: Namespace) -> Outcome:
+    from sts_napari.learning.cookbook import find_recipe, recipe_file, recipe_files
+    from sts_napari.learning.pretrained import fetch_all
+
+    names = [options.recipe] if options.recipe else [*recipe_files()]
+    if options.fetch:
+        return fetch_all([find_recipe(name, full=options.full) for name in names])
+    if options.recipe:
+        return Outcome(recipe_file(options.recipe).read_text("utf-8-sig").rstrip())
+    return Outcome("\n".join(f"{name:<11} {find_recipe(name).about}" for name in names))
+
+
+def _compare(options: Namespace) -> Outcome:
+    from sts_napari.comparing.compare import compare_folders, compare_recipes
+    from sts_napari.errors import UserError
+    from sts_napari.jobs.tasks import require_minutes
+    from sts_napari.project.home import existing_project
+    from sts_napari.project.project import is_project
+
+    common = {"output": options.output, "overwrite": options.overwrite, "report": _show}
+    if is_project(options.truth):
+        require_minutes(options.minutes)
+        project, sizes = (
+            existing_project(options.truth),
+            {"full": options.full, "fresh": options.fresh},
+        )
+        return compare_recipes(project, options.entries, options.minutes, **sizes, **common)
+    if not options.entries:
+        raise UserError(f"{options.truth} is no project, so name the folders of predictions too.")
+    folders = [*map(Path, options.entries)]
+    return compare_folders(
+        options.truth, folders, images=options.images, names=options.names, **common
+    )
 
 
 def _models(options: Namespace) -> Outcome:

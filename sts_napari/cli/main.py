@@ -14,8 +14,8 @@ USAGE = """sts-napari [PATH]
 ABOUT = """Label teeth on panoramic X-rays and CBCT scans. With no command the app opens, on a
 project, a folder or a file; with no PATH, on the last project or else the demo."""
 COMMANDS = (
-    "segment", "evaluate", "import", "status", "train", "models", "export", "erase",
-    "team", "report", "check", "backup", "restore",
+    "segment", "evaluate", "import", "status", "train", "recipes", "compare", "models",
+    "export", "erase", "team", "report", "check", "backup", "restore",
 )  # fmt: skip
 
 
@@ -43,6 +43,10 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
         flag(sub, "--binary", "tooth against background: 0/255 in PNG, 0/1 in NIfTI")
         flag(sub, "--overwrite", "replace files that are already in DIR")
+
+    def trains(sub: argparse.ArgumentParser, minutes: str) -> None:
+        sub.add_argument("--minutes", type=float, default=10.0, help=f"{minutes} (default: 10)")
+        flag(sub, "--full", "a recipe's full size, for a GPU, and not its small one")
 
     def reads_scans(sub: argparse.ArgumentParser) -> None:
         lacking = "for volumes whose files do not say it"
@@ -85,9 +89,33 @@ def parser() -> argparse.ArgumentParser:
 
     sub = command("train", "retrain on a project, and use the new model if it is better")
     sub.add_argument(
-        "--recipe", help="pxi, cbct or a recipe file (default: every kind that is ready)"
+        "--recipe",
+        help="pxi, cbct, a method that `recipes` lists, or a recipe file (default: every kind "
+        "that is ready, as its model in use was trained)",
     )
-    sub.add_argument("--minutes", type=float, default=10.0, help="the time budget (default: 10)")
+    trains(sub, "the time budget")
+
+    sub = command("recipes", "list the recipes, or print one to copy", project=False)
+    sub.add_argument("recipe", nargs="?", metavar="RECIPE")
+    flag(sub, "--fetch", "download its pretrained encoders from huggingface.co")
+    flag(sub, "--full", "with --fetch: those of the full size")
+
+    sub = command("compare", "rank recipes on a project, or folders of predictions", project=False)
+    sub.add_argument("truth", type=Path, metavar="TRUTH", help="a project, or a folder of masks")
+    sub.add_argument(
+        "entries",
+        nargs="*",
+        metavar="ENTRY",
+        help="for a project, recipes (default: all); for masks, folders of predictions",
+    )
+    sub.add_argument("-o", "--output", type=Path, metavar="DIR", required=True)
+    flag(sub, "--overwrite", "replace a report that is already in DIR")
+    trains(sub, "each recipe's time to learn")
+    flag(sub, "--fresh", "start our default from no dental weights, as the others start")
+    sub.add_argument(
+        "--images", type=Path, metavar="DIR", help="the masks' scans, for the overlays"
+    )
+    flag(sub, "--names", "use the masks' file names, which may be patients', and not numbers")
 
     sub = command("models", "list a project's models, add one, or go back to one")
     change = sub.add_mutually_exclusive_group()

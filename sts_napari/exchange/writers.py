@@ -16,7 +16,7 @@ from sts_napari.progress import Outcome, counted
 from sts_napari.scans import write_mask
 from sts_napari.scans.formats import encode_mask, write_scan
 from sts_napari.scans.names import MASK_SUFFIX
-from sts_napari.scans.preview import grey_window
+from sts_napari.scans.preview import as_greys, grey_window
 from sts_napari.teeth.codes import UNNUMBERED, teeth_in
 from sts_napari.teeth.label_names import tooth_name
 from sts_napari.teeth.survey import each_tooth
@@ -52,9 +52,7 @@ class Writer:
         """In 8 bits, which is all that most tools for photographs can show."""
         scan = item.image()
         if scan.array.dtype != np.uint8:
-            low, high = grey_window(scan.array)
-            shares = np.clip((scan.array.astype(np.float32) - low) / (high - low), 0, 1)
-            scan = replace(scan, array=np.rint(shares * 255).astype(np.uint8))
+            scan = replace(scan, array=as_greys(scan.array, grey_window(scan.array)))
         write_scan(self.out.path(name), scan)
 
 

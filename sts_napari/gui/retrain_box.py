@@ -10,6 +10,7 @@ from sts_napari.gui.curve import Curve
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.models_box import ModelsBox
 from sts_napari.gui.parts import choice, column, row, text_label
+from sts_napari.gui.recipe_box import RecipeBox
 from sts_napari.gui.worker import Worker
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
@@ -43,10 +44,10 @@ class RetrainBox(QWidget):
         )
         self.curve = Curve()
         self.models = ModelsBox(self._office)
-        top = row(self.start, self.budget, stretch=self.start)
-        self.setLayout(
-            column(self.ready, top, self.curve, self.result, self.models, stretch=self.models)
-        )
+        self.advanced = RecipeBox()
+        top = row(self.start, self.budget, self.advanced.opener, stretch=self.start)
+        parts = self.ready, top, self.advanced, self.curve, self.result, self.models
+        self.setLayout(column(*parts, stretch=self.models))
         self.models.use.clicked.connect(self.result.clear)
         self._office.changed.connect(self._show)
         self._office.entered.connect(self._reset)
@@ -74,11 +75,13 @@ class RetrainBox(QWidget):
         self.start.setText(words)
         self.start.setEnabled(bool(ready and not ready.missing and not running))
         self.models.show_kind(self._kind)
+        self.advanced.show_kind(self._kind)
         self.due.emit(bool(ready and ready.due and not running))
 
     def _start(self) -> None:
         self._desk.autosave.flush()
-        self._office.start("train", kind=self._kind, minutes=BUDGETS[self.budget.currentText()])
+        minutes, full = BUDGETS[self.budget.currentText()], self.advanced.full.isChecked()
+        self._office.start("train", recipe=self.advanced.recipe, full=full, minutes=minutes)
 
     def _started(self, worker: Worker) -> None:
         if worker.job == "train":

@@ -49,7 +49,9 @@ def run(order: Message, channel: Channel) -> Outcome:
         case "train":
             from sts_napari.jobs.tasks import train_project
 
-            return train_project(project, order["minutes"], order["kind"], report)
+            return train_project(
+                project, order["minutes"], order["recipe"], report, full=order["full"]
+            )
         case "bring":
             from sts_napari.project.bringing import bring_model
 

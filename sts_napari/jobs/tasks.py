@@ -5,7 +5,7 @@ from pathlib import Path
 from sts_napari.errors import UserError
 from sts_napari.exchange.choices import Export
 from sts_napari.kinds import Kind
-from sts_napari.learning.recipe import read_recipe
+from sts_napari.learning.cookbook import find_recipe
 from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.project import Project
 from sts_napari.project.splits import readiness
@@ -13,26 +13,29 @@ from sts_napari.project.worklist import all_rows
 
 
 def train_project(
-    project: Project, minutes: float, recipe: str | None = None, report: Report = silent
+    project: Project,
+    minutes: float,
+    recipe: str | None = None,
+    report: Report = silent,
+    *,
+    full: bool = False,
 ) -> Outcome:
     """Retrain each kind of scan that has enough accepted cases, sharing the time between them.
 
-    `recipe` is `pxi` or `cbct` for that kind alone, or the path of a recipe file.
+    `recipe` is `pxi` or `cbct` for that kind alone, as its model in use was trained; or a method's
+    name, or the path of a file. `full` takes its full size, and not the small one for a CPU.
     """
-    if not 0 < minutes <= 7 * 24 * 60:
-        raise UserError("The time to train must be above 0 minutes and at most a week.")
+    require_minutes(minutes)
     chosen = None
     if recipe is None:
-        kinds = sorted({row.kind for row in all_rows(project)}, key=list(Kind).index)
+        kinds = {row.kind for row in all_rows(project)}
     elif recipe in tuple(Kind):
-        kinds = [Kind(recipe)]
-    elif Path(recipe).is_file():
-        chosen = read_recipe(Path(recipe))
-        kinds = [chosen.kind]
+        kinds = {Kind(recipe)}
     else:
-        raise UserError(f"There is no recipe {recipe}. Give pxi, cbct or a recipe file.")
+        chosen = find_recipe(recipe, full=full)
+        kinds = {chosen.kind}
     with project.reading() as db:
-        states = [readiness(db, kind) for kind in kinds]
+        states = [readiness(db, kind) for kind in Kind if kind in kinds]
     ready = [state.kind for state in states if not state.missing]
     outcome = Outcome(notes=[state.words for state in states if state.missing])
     if not ready:
@@ -50,6 +53,11 @@ def train_project(
         outcome.notes += result.notes
     outcome.summary = "\n".join(verdicts)
     return outcome
+
+
+def require_minutes(minutes: float) -> None:
+    if not 0 < minutes <= 7 * 24 * 60:
+        raise UserError("The time to train must be above 0 minutes and at most a week.")
 
 
 def export_project(project: Project, folder: Path, how: Export, report: Report = silent) -> Outcome:

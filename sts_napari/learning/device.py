@@ -24,9 +24,8 @@ def best_device(dims: int) -> torch.device:
 
 def place(network: Net, device: torch.device) -> Net:
     """Move a network, in the memory layout that its convolutions are fastest in."""
-    layout = torch.contiguous_format
-    if isinstance(network, ResidualUNet) and device.type != "mps":
-        layout = network.layout
+    layout = network.layout if isinstance(network, ResidualUNet) else torch.preserve_format
+    layout = torch.contiguous_format if device.type == "mps" else layout
     network.to(device=device, memory_format=layout)  # type: ignore[call-overload]
     return network
 

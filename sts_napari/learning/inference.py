@@ -26,6 +26,7 @@ REACH = 0.15
 # A large scan's background is a sum of doubts below this, which mean nothing.
 FAINT = 0.02
 WHOLE_HEAD, FEW = 1e6, 3  # cubic mm, far more than the box round any dentition; and pieces
+SEAM = 0.04  # the doubt of an unclear border that is as long as the tooth is broad
 ZOOMS = 0.8, 1.6
 SPECK = {2: 60, 3: 250}  # working pixels, by the scan's dimensions
 TOOTH_MM, CUT = 20.0, 40  # a tooth's length, and the working pixels of a cut through one
@@ -63,7 +64,9 @@ def draft(
         if tooth.size * step.prod() > WHOLE_HEAD:
             owners = _without_stray_bones(owners, tooth)
     owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist(), model.numbering)
-    return finished(owners, tooth, number_doubt, seen, array.shape)
+    result = finished(owners, tooth, number_doubt, seen, array.shape)
+    result.tooth_doubts[OUTLINE] += _seam_doubt(owners * (tooth > 0.5), chances[CORE].numpy())
+    return result
 
 
 def finished(
@@ -82,6 +85,19 @@ def finished(
     mask[seen] = to_source(owners, torch.from_numpy(tooth), mask[seen].shape)
     doubts = {OUTLINE: outline_doubt, NUMBER: number_doubt}
     return Draft(mask, doubt, _doubt_map(wrong * near), seen, doubts)
+
+
+def _seam_doubt(teeth: Mask, core: Array) -> Array:
+    """By code. Where the network saw no seam between two teeth, the border is only a guess."""
+    box, unclear = bounding_box(teeth), np.zeros(256)
+    teeth, core = teeth[box], core[box]
+    for axis in range(teeth.ndim):
+        codes, chance = np.moveaxis(teeth, axis, 0), np.moveaxis(core, axis, 0)
+        border = np.nonzero((codes[1:] != codes[:-1]) & (np.minimum(codes[1:], codes[:-1]) > 0))
+        for side in (codes[1:], codes[:-1]):
+            unclear += np.bincount(side[border], chance[1:][border], 256)
+    surfaces = np.bincount(teeth[teeth > 0], minlength=256) ** (1 - 1 / teeth.ndim)
+    return np.asarray(SEAM * unclear / np.maximum(surfaces, 1), np.float32)
 
 
 def _without_stray_bones(owners: Mask, tooth: Array) -> Mask:

@@ -12,10 +12,14 @@ def segmentation_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     MONAI's masked losses take one mask for all channels, but a binary label knows only one.
     """
     entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    return (entropy * known).mean() + dice_loss(logits, target, known)
+
+
+def dice_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     axes = (0, *range(2, logits.ndim))
     chance, truth = logits.sigmoid() * known, target * known
     dice = (2 * (chance * truth).sum(axes) + 1) / ((chance + truth).sum(axes) + 1)
-    loss: Tensor = (entropy * known).mean() + (1 - dice).mean()
+    loss: Tensor = (1 - dice).mean()
     return loss
 
 

@@ -33,15 +33,22 @@ class Material:
     unlabelled: Sequence[Sample]
 
     def draw(self, rng: np.random.Generator) -> Drawn:
-        schedule, strength = self.schedule, self.augment.appearance
-        batch = draw_batch(self.labelled, schedule.batch, schedule.patch, self.augment, rng)
-        if not (self.unlabelled and (count := schedule.unlabelled_batch)):
-            return Drawn(batch._replace(image=restyle(batch.image, strength, rng)), None)
-        weak = draw_batch(self.unlabelled, count, schedule.patch, self.augment, rng).image
-        image, strong = (
-            restyle(with_spectrum(images, weak, schedule.fourier, rng), strength, rng)
-            for images in (batch.image, weak)
-        )
-        pasted = pieces(count, schedule.patch, schedule.cutmix, rng)
-        unlabelled = Unlabelled(weak, strong.roll(1, 0).where(pasted, strong), pasted)
+        schedule, batch, unlabelled = self.schedule, self._labelled(rng), None
+        image = batch.image
+        if self.unlabelled and (count := schedule.unlabelled_batch):
+            weak = draw_batch(self.unlabelled, count, schedule.patch, self.augment, rng).image
+            unlabelled = self._changed(weak, image, rng)
+            image = with_spectrum(image, weak, schedule.fourier, rng)
+        image = restyle(image, self.augment.appearance * schedule.restyle_labelled, rng)
         return Drawn(batch._replace(image=image), unlabelled)
+
+    def _labelled(self, rng: np.random.Generator) -> Batch:
+        return draw_batch(
+            self.labelled, self.schedule.batch, self.schedule.patch, self.augment, rng
+        )
+
+    def _changed(self, weak: Tensor, donors: Tensor, rng: np.random.Generator) -> Unlabelled:
+        mixed = with_spectrum(weak, donors, self.schedule.fourier, rng)
+        strong = restyle(mixed, self.augment.appearance, rng)
+        pasted = pieces(len(weak), self.schedule.patch, self.schedule.cutmix, rng)
+        return Unlabelled(weak, strong.roll(1, 0).where(pasted, strong), pasted)

@@ -3,15 +3,19 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor, nn
 
 from sts_napari.learning.network import CHANNELS, ResidualUNet
 from sts_napari.learning.numbering import NumberingNetwork
+from sts_napari.learning.pretrained import RESNET, fetched, repositories
 from sts_napari.learning.recipe import Recipe, parse_recipe
 from sts_napari.learning.weights import load_weights, save_tensors
 from sts_napari.shipped import shipped_weights
+
+if TYPE_CHECKING:
+    from sts_napari.learning.methods.ensemble import Ensemble
 
 # Input and output channels. A click model takes the image, the tooth so far, the clicks that add
 # and those that take away, and gives the tooth.
@@ -25,7 +29,7 @@ class Model:
     """A helper that is None is the shipped one."""
 
     recipe: Recipe
-    network: ResidualUNet
+    network: "ResidualUNet | Ensemble"
     numbering: NumberingNetwork | None = None
     clicks: "Model | None" = None
     simulated: bool = False  # it was retrained, and still has not met a real scan
@@ -35,8 +39,20 @@ class Model:
         return self.clicks or shipped_model(f"{self.recipe.kind}-clicks", CLICK_CHANNELS)
 
 
-def new_model(recipe: Recipe, channels: tuple[int, int] = SEGMENTS) -> Model:
-    return Model(recipe, ResidualUNet(recipe.kind.dims, recipe.network, *channels))
+def new_model(
+    recipe: Recipe, channels: tuple[int, int] = SEGMENTS, *, pretrained: bool = False
+) -> Model:
+    """With `pretrained`, encoders start from the weights that have been fetched for them."""
+    if recipe.method:
+        from sts_napari.learning.methods.ensemble import Ensemble
+
+        weights = fetched if pretrained else lambda _: None
+        return Model(recipe, Ensemble(recipe.method, recipe.training.patch, weights))
+    assert recipe.network
+    network = ResidualUNet(recipe.kind.dims, recipe.network, *channels)
+    if pretrained and RESNET in repositories(recipe) and (file := fetched(RESNET)):
+        network.start_from_resnet(file)
+    return Model(recipe, network)
 
 
 def save_model(model: Model, path: Path) -> None:

@@ -1,5 +1,7 @@
 """The segmentation network, in two or three dimensions."""
 
+from pathlib import Path
+
 import torch
 from monai.networks.blocks.convolutions import Convolution
 from monai.networks.layers.factories import Conv, Norm
@@ -13,6 +15,11 @@ from sts_napari.learning.recipe import Network
 # The output channels: is this pixel part of a tooth, and is it in that tooth's core?
 TOOTH, CORE = 0, 1
 CHANNELS = 2
+LAYOUTS = {2: torch.channels_last, 3: torch.channels_last_3d}  # convolutions are fastest in these
+
+# Our second level begins with the pooling that ResNet has before its first stage.
+RESNET_NAMES = {"conv1": "stem.0", "bn1": "stem.1", "layer1.0": "levels.1.1"}
+RESNET_NAMES |= {"layer1.1": "levels.1.2", "layer2": "levels.2", "layer3": "levels.3"}
 
 
 class ResidualUNet(nn.Module):
@@ -24,7 +31,7 @@ class ResidualUNet(nn.Module):
 
     def __init__(self, dims: int, shape: Network, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.dims = dims
+        self.dims, self.stride = dims, shape.stride
         conv, norm = Conv[Conv.CONV, dims], Norm[Norm.BATCH, dims]
         first = shape.widths[0]
         self.stem = nn.Sequential(
@@ -72,6 +79,18 @@ class ResidualUNet(nn.Module):
         logits: Tensor = pixelshuffle(self.head(deep).float(), self.dims, 2)
         return logits
 
+    def start_from_resnet(self, file: Path) -> None:
+        """Take whatever fits the encoder from a ResNet's weights."""
+        from safetensors.torch import load_file
+
+        weights, own = load_file(file), self.state_dict()
+        weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
+        for name, tensor in weights.items():
+            for theirs, ours in RESNET_NAMES.items():
+                key = ours + name.removeprefix(theirs)
+                if name.startswith(f"{theirs}.") and key in own and own[key].shape == tensor.shape:
+                    own[key].copy_(tensor)
+
     @property
     def layout(self) -> torch.memory_format:
-        return torch.channels_last if self.dims == 2 else torch.channels_last_3d
+        return LAYOUTS[self.dims]

@@ -10,6 +10,7 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from sts_napari.learning.failures import in_plain_words
+from sts_napari.learning.network import ResidualUNet
 
 PATIENCE = timedelta(hours=12)  # the others wait while the first reads and checks every case
 Order = Callable[[], object]
@@ -58,7 +59,12 @@ def follow() -> None:
 
 
 def in_step(network: nn.Module) -> nn.Module:
-    return DistributedDataParallel(network) if distributed.is_initialized() else network
+    if not distributed.is_initialized():
+        return network
+    # Libraries' networks may hold layers that they never run.
+    return DistributedDataParallel(
+        network, find_unused_parameters=not isinstance(network, ResidualUNet)
+    )
 
 
 def mean(figures: Tensor) -> Tensor:

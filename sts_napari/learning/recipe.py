@@ -1,17 +1,16 @@
 """A recipe: everything that differs between two models, as data."""
 
 import tomllib
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
 
 from sts_napari.errors import UserError
 from sts_napari.kinds import Kind
-
-
-def _require(holds: object, rule: str) -> None:
-    if not holds:
-        raise UserError(f"In a recipe, {rule}.")
+from sts_napari.learning.methods.plan import Method
+from sts_napari.learning.tables import convert, merged, require
+from sts_napari.shipped import recipes_folder
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Grid:
     tooth_length: int = 0
 
     def __post_init__(self) -> None:
-        _require((self.pixels > 0) != (self.spacing > 0), "grid needs either pixels or spacing")
+        require((self.pixels > 0) != (self.spacing > 0), "grid needs either pixels or spacing")
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,12 @@ class Network:
     decoder: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        _require(self.stem % 2, "stem must be odd")
-        _require(
+        require(self.stem % 2, "stem must be odd")
+        require(
             len(self.widths) == len(self.blocks) == len(self.decoder) + 1,
             "blocks must be as long as widths, and decoder one shorter",
         )
-        _require(self.decoder and min(self.widths + self.decoder) > 0, "widths must be positive")
+        require(self.decoder and min(self.widths + self.decoder) > 0, "widths must be positive")
 
     @property
     def stride(self) -> int:
@@ -71,6 +70,7 @@ class Schedule:
     strategy: str = "supervised"
     unlabelled_batch: int = 0
     unlabelled_weight: float = 0.5
+    unlabelled_from: float = 0.0  # the share of a run that passes before they have any say
     # A teacher's pixel teaches when it is this sure, in a patch whose expected Dice is `screen`.
     sure: float = 0.9
     screen: float = 0.0
@@ -80,67 +80,84 @@ class Schedule:
     fourier: float = 0.0
     # How much it costs, beyond the plain loss, to run two teeth together.
     seam_weight: float = 0.0
+    # The share of `augment.appearance` that labelled patches get.
+    restyle_labelled: float = 1.0
+    # Two brakes on forgetting: batch normalisation keeps its statistics, and of what n labels
+    # have changed in the weights only n / (n + restraint) is kept.
+    frozen_norms: bool = False
+    restraint: float = 0.0
     # The length of a run that is given no time budget.
     steps: int = 1000
 
     def __post_init__(self) -> None:
-        _require(
+        require(
             min(*self.patch, self.batch, self.learning_rate, self.steps) > 0,
             "patch, batch, learning_rate and steps must be positive",
         )
-        _require(
+        require(
             all(0 <= share <= 1 for share in (self.sure, self.screen, self.cutmix, self.fourier)),
             "sure, screen, cutmix and fourier must be between 0 and 1",
         )
+        require(min(self.restraint, self.unlabelled_batch) >= 0, "nothing may be negative")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`training` starts from no dental weights; `retraining` goes on from a model."""
+    """Our `network`, or else a published `method` with networks and stages of its own.
+
+    `training` starts from no dental weights; `retraining` goes on from a model.
+    """
 
     kind: Kind
     grid: Grid
-    network: Network
     augment: Augment
     training: Schedule
     retraining: Schedule
+    network: Network | None = None
+    method: Method | None = None
+    about: str = ""
 
     def __post_init__(self) -> None:
+        require(bool(self.network) != bool(self.method), "there must be a network or a method")
+        stride = self.network.stride if self.network else 1
         for patch in (self.training.patch, self.retraining.patch):
-            _require(
-                len(patch) == self.kind.dims and not any(s % self.network.stride for s in patch),
-                f"patch needs {self.kind.dims} sides, each a multiple of {self.network.stride}",
+            require(len(patch) == self.kind.dims, f"patch needs {self.kind.dims} sides")
+            require(
+                not any(side % stride for side in patch),
+                f"each side of patch must be a multiple of {stride}",
+            )
+        if self.method:
+            require(
+                len(self.method.prediction.window) in (0, self.kind.dims)
+                and all(0 <= axis < self.kind.dims for axis in self.method.prediction.mirrors),
+                f"window and mirrors must fit a scan of {self.kind.dims} axes",
             )
 
+    @property
+    def networks(self) -> object:
+        """Weights fit two recipes if this is equal."""
+        return self.method.networks if self.method else self.network
 
-def read_recipe(path: Path) -> Recipe:
-    try:
-        return parse_recipe(tomllib.loads(path.read_text("utf-8-sig")))
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} cannot be read as a recipe: {error}") from error
+
+def read_recipe(path: Path, *, full: bool = False) -> Recipe:
+    """Unless `full`, the tables `small` go over the rest. A method's file adds to a shared one."""
+    table = _read_table(path)
+    layers = [table]
+    if "method" in table:
+        kind = convert(Kind, table.get("kind"), "kind")
+        layers.insert(0, _read_table(recipes_folder() / "_shared.toml")[kind])
+    small = [convert(dict[str, Any], layer.pop("small", {}), "small") for layer in layers]
+    whole = reduce(merged, layers if full else layers + small)
+    return parse_recipe({"retraining": whole.get("training")} | whole)
 
 
 def parse_recipe(table: dict[str, Any]) -> Recipe:
-    recipe: Recipe = _convert(Recipe, table, "the top level")
+    recipe: Recipe = convert(Recipe, table, "the top level")
     return recipe
 
 
-def _convert(wanted: Any, value: Any, key: str) -> Any:
-    """Build `wanted` from TOML values. Written here because this package may not need pydantic."""
-    if get_origin(wanted) is tuple:
-        _require(isinstance(value, list | tuple), f"{key} must be a list")
-        return tuple(_convert(get_args(wanted)[0], item, key) for item in value)
-    if wanted is Kind:
-        _require(value in tuple(Kind), f"{key} must be pxi or cbct")
-        return Kind(value)
-    if not (isinstance(wanted, type) and is_dataclass(wanted)):
-        allowed = (int, float) if wanted is float else wanted
-        _require(isinstance(value, allowed), f"{key} must be of type {wanted.__name__}")
-        return wanted(value)
-    _require(isinstance(value, dict), f"{key} must be a table")
-    types = get_type_hints(wanted)
-    for name in value:
-        _require(name in types, f"{key} has no key '{name}' (it has {', '.join(types)})")
-    for field in fields(wanted):
-        _require(field.name in value or field.default is not MISSING, f"{key} needs {field.name}")
-    return wanted(**{name: _convert(types[name], item, name) for name, item in value.items()})
+def _read_table(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UserError(f"{path} cannot be read as a recipe: {error}") from error

@@ -5,16 +5,55 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sts_napari.learning import ranks
-from sts_napari.learning.model import Model
+from sts_napari.learning.model import Model, new_model
 from sts_napari.learning.network import ResidualUNet
-from sts_napari.learning.recipe import Schedule
-from sts_napari.learning.samples import Sample
-from sts_napari.learning.strategies import segmentation_trainer
-from sts_napari.learning.trainer import Tick
+from sts_napari.learning.recipe import Recipe, Schedule
+from sts_napari.learning.samples import Sample, with_some_cores
+from sts_napari.learning.strategies import segmentation_trainer, strategy_named
+from sts_napari.learning.trainer import Tick, Trainer
+
+if TYPE_CHECKING:
+    from sts_napari.learning.methods.course import Course
 
 CHECKPOINT_SHARE, CHECKPOINT_SECONDS = 0.1, 30  # a kill loses no more than the smaller
+
+
+def starting_point(recipe: Recipe, before: Model | None) -> tuple[Model, Schedule, bool]:
+    """Go on from `before`, or start afresh (True) if the recipe has other networks."""
+    if before is None or recipe.networks != before.recipe.networks:
+        start, schedule, afresh = new_model(recipe, pretrained=True), recipe.training, True
+    else:
+        start, schedule, afresh = new_model(recipe), recipe.retraining, False
+        start.network.load_state_dict(before.network.state_dict())
+    strategy_named(schedule.strategy)  # a typing mistake should not cost the reading of every scan
+    return start, schedule, afresh
+
+
+def trainer_for(
+    start: Model,
+    schedule: Schedule,
+    labelled: Sequence[Sample],
+    unlabelled: Sequence[Sample] = (),
+    seed: int = 0,
+) -> "Trainer[ResidualUNet] | Course":
+    labelled = with_some_cores(labelled) if schedule == start.recipe.training else labelled
+    if isinstance(start.network, ResidualUNet):
+        return segmentation_trainer(start, schedule, labelled, unlabelled, seed)
+    from sts_napari.learning.methods.course import Course
+
+    return Course(start.network, schedule, start.recipe.augment, labelled, unlabelled, seed)
+
+
+def restrained(start: Model, learned: Model, schedule: Schedule, labels: int) -> Model:
+    """`learned`, drawn back in place towards `start`. A few labels teach their quirks as well."""
+    before, back = start.network.state_dict(), schedule.restraint / (labels + schedule.restraint)
+    for name, now in learned.network.state_dict().items():
+        if back and now.is_floating_point():
+            now.lerp_(before[name].to(now), back)
+    return learned
 
 
 @dataclass(frozen=True)
@@ -27,9 +66,7 @@ class Run:
     seconds: float
     checkpoint: Path  # if it exists, the run goes on from it
 
-    def lead(
-        self, on_step: Callable[[Tick], None], on_checkpoint: Callable[[Tick], None]
-    ) -> ResidualUNet:
+    def lead(self, on_step: Callable[[Tick], None], on_checkpoint: Callable[[Tick], None]) -> Model:
         on_cpu = Model(self.start.recipe, copy.deepcopy(self.start.network).cpu())
         ranks.lead(replace(self, start=on_cpu)._learn)
         return self._learn(on_step, on_checkpoint)
@@ -38,10 +75,8 @@ class Run:
         self,
         on_step: Callable[[Tick], None] | None = None,
         on_checkpoint: Callable[[Tick], None] | None = None,
-    ) -> ResidualUNet:
-        trainer = segmentation_trainer(
-            self.start, self.schedule, self.labelled, self.unlabelled, self.seed
-        )
+    ) -> Model:
+        trainer = trainer_for(self.start, self.schedule, self.labelled, self.unlabelled, self.seed)
         if self.checkpoint.exists():
             trainer.load_checkpoint(self.checkpoint)
         saved, every = time.monotonic(), min(self.seconds * CHECKPOINT_SHARE, CHECKPOINT_SECONDS)
@@ -52,4 +87,6 @@ class Run:
                 saved = time.monotonic()
             if on_step:
                 on_step(tick)
-        return trainer.teacher
+        return restrained(
+            self.start, Model(self.start.recipe, trainer.teacher), self.schedule, len(self.labelled)
+        )

@@ -35,8 +35,9 @@ class Sample:
         """The same sample kept in files, so that memory does not grow with the pool."""
 
         def stored(array: Array | Path, name: str) -> Path:
-            path = stem.with_name(f"{stem.name}-{name}.npy")
-            np.save(path, opened(array))
+            if isinstance(array, Path):
+                return array
+            np.save(path := stem.with_name(f"{stem.name}-{name}.npy"), array)
             return path
 
         target = None if self.target is None else stored(self.target, "target")
@@ -86,11 +87,18 @@ def whole_sample(
     image = to_working(array, spacing, grid).half().numpy()
     target = np.zeros((CHANNELS + 1, *image.shape), np.uint8)
     target[TOOTH] = resize(label.mask > 0, image.shape).mul_(255).round_().byte().numpy()
-    if label.separated:
-        target[CORE] = cores_of(resize_mask(label.mask, image.shape), grid.seam) * np.uint8(255)
+    target[CORE] = cores_of(resize_mask(label.mask, image.shape), grid.seam) * np.uint8(255)
     if unsure is not None:
         target[CHANNELS] = resize_mask(unsure, image.shape) * np.uint8(255)
-    return Sample(image, target, _landmarks(target[TOOTH] > 127), label.separated)
+    return Sample(image, target, landmarks_in(target[TOOTH] > 127), label.separated)
+
+
+def with_some_cores(samples: Sequence[Sample]) -> Sequence[Sample]:
+    """For a network that knows no teeth yet. Teeth are grown from cores, so if no label has single
+    teeth, the pieces of the binary labels have to stand in, or it would draft nothing."""
+    if any(sample.separated and len(sample.landmarks) for sample in samples):
+        return samples
+    return [replace(sample, separated=True) for sample in samples]
 
 
 def unlabelled_sample(array: Array, spacing: Sequence[float], grid: Grid) -> Sample:
@@ -100,10 +108,10 @@ def unlabelled_sample(array: Array, spacing: Sequence[float], grid: Grid) -> Sam
 
 def unlabelled_landmarks(image: Array) -> Array:
     """Teeth are among the brightest things in a scan."""
-    return _landmarks(image > 0.4)
+    return landmarks_in(image > 0.4)
 
 
-def _landmarks(where: Array) -> Array:
+def landmarks_in(where: Array) -> Array:
     box = bounding_box(where)
     points: Array = np.argwhere(where[box]) + [side.start for side in box]
     return points[:: 1 + len(points) // LANDMARKS].copy()

@@ -11,25 +11,27 @@ from sts_napari.learning.device import best_device
 from sts_napari.learning.losses import seam_loss, segmentation_loss
 from sts_napari.learning.material import Drawn, Material
 from sts_napari.learning.model import Model
-from sts_napari.learning.network import TOOTH, ResidualUNet
+from sts_napari.learning.network import CHANNELS, TOOTH, ResidualUNet
 from sts_napari.learning.patches import Batch
 from sts_napari.learning.recipe import Schedule
 from sts_napari.learning.samples import Sample
 from sts_napari.learning.trainer import Step, Trainer
 
-RAMP = 0.3  # the share of a run over which the teacher gains its full say
+Judge = Callable[[Tensor, Batch], Tensor]  # the loss of logits on labelled patches
+Strategy = Callable[[Schedule, Judge, Step], Tensor]
+RAMP = 0.2  # the share of a run over which the teacher gains its full say
 
 
-def supervised(schedule: Schedule, step: Step) -> Tensor:
+def supervised(schedule: Schedule, judge: Judge, step: Step) -> Tensor:
     batch = step.drawn.labelled.to(step.device)
-    return _labelled_loss(schedule, step.student(batch.image), batch)
+    return judge(step.student(batch.image), batch)
 
 
-def mean_teacher(schedule: Schedule, step: Step) -> Tensor:
+def mean_teacher(schedule: Schedule, judge: Judge, step: Step) -> Tensor:
     """What the teacher is sure of in a plain patch, the student must find in a changed one."""
     drawn: Drawn = step.drawn
-    if drawn.unlabelled is None:
-        return supervised(schedule, step)
+    if drawn.unlabelled is None or step.progress < schedule.unlabelled_from:
+        return supervised(schedule, judge, step)
     batch = drawn.labelled.to(step.device)
     weak, strong, pasted = (part.to(step.device) for part in drawn.unlabelled)
     with torch.no_grad():
@@ -41,9 +43,14 @@ def mean_teacher(schedule: Schedule, step: Step) -> Tensor:
     # One pass for both, so that batch normalisation sees them as one population.
     logits = step.student(torch.cat([batch.image, strong]))
     on_labelled, on_unlabelled = logits.split([len(batch.image), len(strong)])
-    weight = schedule.unlabelled_weight * min(step.progress / RAMP, 1)
-    agreement = segmentation_loss(on_unlabelled, taught, sure)
-    return _labelled_loss(schedule, on_labelled, batch) + weight * agreement
+    agreement = segmentation_loss(on_unlabelled[:, :CHANNELS], taught, sure)
+    return judge(on_labelled, batch) + say_of_unlabelled(schedule, step) * agreement
+
+
+def say_of_unlabelled(schedule: Schedule, step: Step) -> float:
+    return schedule.unlabelled_weight * min(
+        max(step.progress - schedule.unlabelled_from, 0) / RAMP, 1
+    )
 
 
 def screened(chance: Tensor, schedule: Schedule) -> Tensor:
@@ -65,7 +72,7 @@ def _labelled_loss(schedule: Schedule, logits: Tensor, batch: Batch) -> Tensor:
 STRATEGIES = {"supervised": supervised, "mean-teacher": mean_teacher}
 
 
-def strategy_named(name: str) -> Callable[[Schedule, Step], Tensor]:
+def strategy_named(name: str) -> Strategy:
     if name not in STRATEGIES:
         raise UserError(f"In a recipe, strategy must be one of {', '.join(STRATEGIES)}.")
     return STRATEGIES[name]
@@ -78,9 +85,12 @@ def segmentation_trainer(
     unlabelled: Sequence[Sample] = (),
     seed: int = 0,
 ) -> Trainer[ResidualUNet]:
+    assert isinstance(start.network, ResidualUNet)
     material = Material(schedule, start.recipe.augment, labelled, unlabelled)
-    lesson = partial(strategy_named(schedule.strategy), schedule)
+    lesson = partial(strategy_named(schedule.strategy), schedule, partial(_labelled_loss, schedule))
     device = best_device(start.recipe.kind.dims)
-    return Trainer(
+    trainer = Trainer(
         start.network, lesson, schedule.learning_rate, device, seed, draw=material.draw, shared=True
     )
+    trainer.student.train(not schedule.frozen_norms)
+    return trainer

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic
 
@@ -22,6 +23,7 @@ from sts_napari.learning.feeding import Draw, feed
 
 WARM_UP = 0.04
 LONGEST_AVERAGE = 0.995
+ADAMW = partial(torch.optim.AdamW, weight_decay=0.02, fused=True)
 CHECKPOINTED = ("student", "teacher", "optimizer")
 
 
@@ -64,12 +66,13 @@ class Trainer(Generic[Net]):
         *,
         draw: Draw | None = None,
         shared: bool = False,
+        optimizer: Callable[[Iterator[nn.Parameter]], torch.optim.Optimizer] = ADAMW,
     ) -> None:
         self.lesson, self.draw, self.shared = lesson, draw, shared
         self.learning_rate, self.device, self.seed = learning_rate, device, seed
         self.student = place(copy.deepcopy(network), device).train()
         self.teacher = copy.deepcopy(self.student).eval()
-        self.optimizer = torch.optim.AdamW(self.student.parameters(), weight_decay=0.02, fused=True)
+        self.optimizer = optimizer(self.student.parameters())
         narrow = half_precision(device) is torch.float16  # small gradients would round to nothing
         self._scaler = torch.GradScaler(device.type, enabled=narrow)
         self.step, self.progress = 0, 0.0
@@ -84,16 +87,21 @@ class Trainer(Generic[Net]):
         began, done, first = clock(), self.progress, self.step
         return self._run(lambda: done + (clock() - began) / seconds * (self.step > first))
 
-    def save_checkpoint(self, path: Path) -> None:
+    def state(self) -> dict[str, Any]:
         parts = {name: getattr(self, name).state_dict() for name in CHECKPOINTED}
-        with atomic_write(path) as file:
-            torch.save({"step": self.step, "progress": self.progress, **parts}, file)
+        return {"step": self.step, "progress": self.progress, **parts}
 
-    def load_checkpoint(self, path: Path) -> None:
-        state = torch.load(path, map_location=self.device, weights_only=True)
+    def restore(self, state: dict[str, Any]) -> None:
         for name in CHECKPOINTED:
             getattr(self, name).load_state_dict(state[name])
         self.step, self.progress = state["step"], state["progress"]
+
+    def save_checkpoint(self, path: Path) -> None:
+        with atomic_write(path) as file:
+            torch.save(self.state(), file)
+
+    def load_checkpoint(self, path: Path) -> None:
+        self.restore(torch.load(path, map_location=self.device, weights_only=True))
 
     def _run(self, progress: Callable[[], float]) -> Iterator[Tick]:
         with in_plain_words():

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import torch
 from torch import Tensor, nn
 
 from sts_napari.errors import UserError
@@ -25,7 +26,9 @@ def save_tensors(tensors: dict[str, Tensor], recipe: dict[str, Any], path: Path)
     from safetensors.torch import save  # late: training itself must not need it
 
     kept = {
-        name: (tensor.half() if tensor.ndim > 1 else tensor).detach().cpu().contiguous()
+        name: (tensor.half() if tensor.ndim > 1 else tensor).to(
+            "cpu", copy=True, memory_format=torch.contiguous_format
+        )
         for name, tensor in tensors.items()
     }
     with atomic_write(path) as file:

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.model import Model
+from sts_napari.learning.network import ResidualUNet
 
 # The longest side that goes through the network at once, which bounds its memory.
 WINDOW = {2: 2048, 3: 224}
@@ -18,9 +19,11 @@ OVERLAP = 0.12
 @torch.no_grad()
 def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda: None) -> Tensor:
     """Probabilities (channel, *size) for a normalised image on the working grid."""
+    if not isinstance(model.network, ResidualUNet):
+        return model.network.predict(image, on_window)
     device = best_device(image.ndim)
     network = place(model.network, device).eval()
-    stride = model.recipe.network.stride
+    stride = network.stride
     padding = [pad for side in reversed(image.shape) for pad in (0, -side % stride)]
     padded = functional.pad(image[None, None], padding, value=-1.0)
 

@@ -11,7 +11,6 @@ from sts_napari.arrays import Mask
 from sts_napari.drafters import Drafter
 from sts_napari.errors import UserError
 from sts_napari.progress import Outcome
-from sts_napari.project.comparisons import comparison
 from sts_napari.project.masks import Work
 from sts_napari.project.project import Project
 from sts_napari.project.promotion import Verdict
@@ -21,6 +20,7 @@ from sts_napari.project.store import Packed
 from sts_napari.project.teaching import with_labels
 from sts_napari.scans import Scan
 from sts_napari.scoring.fair import fair_dice
+from sts_napari.scoring.overlays import comparison
 
 PICTURES = 6
 

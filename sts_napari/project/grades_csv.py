@@ -1,14 +1,13 @@
 """Grades and feedback as a table for a spreadsheet."""
 
-import csv
-import io
-import unicodedata
+from collections.abc import Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
 from sts_napari.project.project import Project
 from sts_napari.project.schema import Case, Revision
+from sts_napari.sheets import csv_bytes
 
 GRADE_COLUMNS = ("case", "revision", "date", "author", "tooth", "grade", "feedback", "accepted")
 
@@ -18,36 +17,20 @@ def grades_csv(project: Project, *, names: bool) -> tuple[bytes, int]:
 
     Also returns the number of revisions.
     """
-    text, count = io.StringIO(), 0
-    writer = csv.writer(text)
-    writer.writerow([*GRADE_COLUMNS, *["name"] * names])
+    rows: list[Sequence[object]] = [[*GRADE_COLUMNS, *["name"] * names]]
     graded = select(Revision, Case).join(Case).where(Revision.grade.is_not(None))
+    query = graded.order_by(Case.id, Revision.number).options(selectinload(Revision.teeth))
     with project.reading() as db:
-        query = graded.order_by(Case.id, Revision.number).options(selectinload(Revision.teeth))
-        for revision, case in db.execute(query):
-            count += 1
+        for revision, case in (found := db.execute(query).all()):
             start = (
                 case.id,
                 revision.number,
                 f"{revision.created:%Y-%m-%dT%H:%M:%SZ}",
-                _as_text(revision.author),
+                revision.author,
             )
-            end = [
-                "yes" if case.accepted == revision.number else "no",
-                *[_as_text(case.name)] * names,
+            end = ["yes" if case.accepted == revision.number else "no", *[case.name] * names]
+            rows.append([*start, "all", revision.grade, revision.feedback, *end])
+            rows += [
+                [*start, t.code or "missed", t.grade, t.feedback, *end] for t in revision.teeth
             ]
-            writer.writerow([*start, "all", revision.grade, _as_text(revision.feedback), *end])
-            for tooth in revision.teeth:
-                writer.writerow(
-                    [*start, tooth.code or "missed", tooth.grade, _as_text(tooth.feedback), *end]
-                )
-    return text.getvalue().encode("utf-8-sig"), count  # Excel needs the mark to read UTF-8
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running what a user typed as a formula."""
-    return (
-        f"'{cell}"
-        if unicodedata.normalize("NFKC", cell).lstrip().startswith(("=", "+", "-", "@"))
-        else cell
-    )
+    return csv_bytes(rows), len(found)

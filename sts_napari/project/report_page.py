@@ -1,4 +1,4 @@
-"""The overview as one HTML page that needs nothing else, in markup that Qt can show too."""
+"""The overview as one HTML page."""
 
 from collections import Counter
 from html import escape
@@ -11,19 +11,15 @@ from sts_napari.project.project import Project
 from sts_napari.project.report import Table, tables
 from sts_napari.project.schema import now
 from sts_napari.project.terms import GRADE_COLOURS, Grade
+from sts_napari.sheets import html_cell, html_page, html_table
 
-STYLE = """
-body { font-family: sans-serif; margin: 24px; }
-th, td { padding: 2px 12px 2px 0; text-align: left; white-space: nowrap; }
-"""
 BAR = 16  # blocks
 
 
 def page(found: list[Table]) -> str:
-    head = f'<meta charset="utf-8"><title>Overview</title><style>{STYLE}</style>'
     intro = f"<p>As of {now():%Y-%m-%d %H:%M} UTC. Every grade counts, not only a case's last.</p>"
-    body = f"<h1>Overview</h1>{intro}{''.join(map(_table, found))}"
-    return f'<!DOCTYPE html><html lang="en"><head>{head}</head><body>{body}</body></html>'
+    parts = (f"<h2>{escape(t.title)}</h2>\n{html_table(t.head, t.rows, _cells)}" for t in found)
+    return html_page("Overview", intro + "".join(parts))
 
 
 def write_report(project: Project, path: Path, *, overwrite: bool = False) -> Outcome:
@@ -34,15 +30,9 @@ def write_report(project: Project, path: Path, *, overwrite: bool = False) -> Ou
     return Outcome(f"Wrote the overview to {path}.")
 
 
-def _table(table: Table) -> str:
-    head = "".join(f'<th align="left">{escape(name)}</th>' for name in table.head)
-    rows = "".join(f"<tr>{''.join(map(_cells, row))}</tr>\n" for row in table.rows)
-    return f"<h2>{escape(table.title)}</h2>\n<table><tr>{head}</tr>\n{rows}</table>\n"
-
-
 def _cells(value: object) -> str:
     if not isinstance(value, Counter):
-        return f"<td>{escape(str(value))}</td>"
+        return html_cell(value)
     bar, so_far = "", 0
     for grade in Grade:
         start, so_far = so_far, so_far + value[grade]

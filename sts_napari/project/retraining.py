@@ -12,10 +12,10 @@ from statistics import fmean
 from sts_napari.drafters import NNUNET, Drafter, OwnModel, load_drafter
 from sts_napari.kinds import Kind
 from sts_napari.learning.failures import in_plain_words
-from sts_napari.learning.model import Model, load_model, new_model, save_model
-from sts_napari.learning.recipe import Recipe, Schedule
-from sts_napari.learning.run import Run
-from sts_napari.learning.strategies import strategy_named
+from sts_napari.learning.model import Model, load_model, save_model
+from sts_napari.learning.pretrained import unfetched
+from sts_napari.learning.recipe import Recipe
+from sts_napari.learning.run import Run, starting_point
 from sts_napari.learning.trainer import Tick
 from sts_napari.learning.weights import read_recipe_of
 from sts_napari.progress import Outcome, Progress, Report, silent
@@ -48,7 +48,7 @@ def retrain(
 
     Stopping it changes no model, and the next round goes on from where it was.
     """
-    with _scratch(project) as scratch, in_plain_words():
+    with scratch_folder(project) as scratch, in_plain_words():
         return _Round(project, kind, minutes * 60, recipe, scratch, report).run()
 
 
@@ -68,7 +68,8 @@ class _Round:
         self.cases, self.current = choose_cases(project, kind), model_in_use(project, kind)
         self.incumbent = load_drafter(project.model_file(self.current.digest))
         self.forebear, self.own = _own_model(project, self.current, self.incumbent)
-        self.start, self.schedule = _starting_point(self.own, recipe)
+        self.start, self.schedule, self.afresh = starting_point(recipe or self.own.recipe, self.own)
+        self.outcome.notes += unfetched(self.start.recipe) if self.afresh else []
         self.state = self._begin_or_go_on()
         self.done_before = self.state.progress
 
@@ -141,7 +142,7 @@ class _Round:
             self.state.save(self.project, self.kind)
 
         left = budget - (time.monotonic() - self.began) - seconds_after
-        network = Run(
+        learned = Run(
             self.start,
             self.schedule,
             [*labelled.values(), *partial.values(), *drafted.values()],
@@ -151,9 +152,11 @@ class _Round:
             checkpoint_file(self.project, self.kind),
         ).lead(lambda tick: self.tell(doing, tick.loss), saved)
         simulated = all(case.simulated for case in [*labelled, *partial, *drafted]) and (
-            self.forebear.simulated or self.start.network is not self.own.network
+            self.forebear.simulated or self.afresh
         )
-        return replace(self.own, recipe=self.start.recipe, network=network, simulated=simulated)
+        return replace(
+            self.own, recipe=self.start.recipe, network=learned.network, simulated=simulated
+        )
 
     def _record(
         self,
@@ -204,19 +207,8 @@ def _own_model(
     return newest, load_model(files[newest])
 
 
-def _starting_point(incumbent: Model, recipe: Recipe | None) -> tuple[Model, Schedule]:
-    """Go on from the model in use, unless the recipe asks for another network."""
-    recipe = recipe or incumbent.recipe
-    if recipe.network == incumbent.recipe.network:
-        start, schedule = Model(recipe, incumbent.network), recipe.retraining
-    else:
-        start, schedule = new_model(recipe), recipe.training
-    strategy_named(schedule.strategy)  # a typing mistake should not cost the reading of every scan
-    return start, schedule
-
-
 @contextmanager
-def _scratch(project: Project) -> Iterator[Path]:
+def scratch_folder(project: Project) -> Iterator[Path]:
     """A folder for one round at a time. What a killed round left is cleared by the next."""
     lock = project.lock("retraining", "This project is already being retrained.")
     folder = project.internal / "retraining"

@@ -19,6 +19,13 @@ def grey_window(array: Array) -> tuple[float, float]:
     return low, max(high, low + 1e-3)
 
 
+def as_greys(array: Array, window: tuple[float, float]) -> Mask:
+    low, high = window
+    return np.rint(np.clip((array.astype(np.float32) - low) / (high - low), 0, 1) * 255).astype(
+        np.uint8
+    )
+
+
 @dataclass(frozen=True)
 class Greys:
     """A CBCT's values are no Hounsfield units, so its own tissues are the measure."""
@@ -50,8 +57,7 @@ def thumbnail(scan: Scan) -> Image.Image:
     picture, spacing = thinned(scan.array, 1_000_000), scan.geometry.spacing
     if scan.kind is Kind.CBCT:
         picture = picture.max(axis=1)
-    low, high = grey_window(picture)
-    grey = np.clip((picture.astype(np.float32) - low) / (high - low), 0, 1) * 255
+    grey = as_greys(picture, grey_window(picture))
     extent = np.array([picture.shape[1] * spacing[-1], picture.shape[0] * spacing[0]])
     width, height = np.maximum(extent * min(THUMBNAIL / extent), 1).astype(int).tolist()
-    return Image.fromarray(grey.astype(np.uint8)).resize((width, height), Image.Resampling.BOX)
+    return Image.fromarray(grey).resize((width, height), Image.Resampling.BOX)

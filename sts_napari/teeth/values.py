@@ -61,11 +61,6 @@ def holds_rows_of_teeth(mask: Mask, spacing: Sequence[float]) -> bool:
     return 2 * sum(box[-1].stop - box[-1].start > widest for box in boxes) > len(boxes)
 
 
-def foreground(stored: Array) -> Array:
-    """Tooth against background: the same pixels that `interpret` keeps."""
-    return stored > (_census(stored)[1] or 0)
-
-
 def _census(stored: Array) -> tuple[Array, float | None]:
     """The non-zero values, and where to cut them if they are one class with soft edges."""
     if stored.dtype.kind != "u" and not (stored >= 0).all():

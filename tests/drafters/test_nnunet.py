@@ -29,8 +29,9 @@ from sts_napari.project.workflow import grade
 from sts_napari.scans import Scan, read_mask, read_scan, write_mask
 from sts_napari.scans.formats import write_scan
 from sts_napari.scoring.overlap import Overlap
+from sts_napari.scoring.teeth import score_teeth
 from sts_napari.segmenting import segment
-from sts_napari.teeth.codes import FDI, teeth_in
+from sts_napari.teeth.codes import teeth_in
 from sts_napari.teeth.label_names import required_meaning
 
 
@@ -64,12 +65,18 @@ def trained(tmp_path_factory):
     return root
 
 
+def answer_with(monkeypatch, drafter, classes):
+    logits = torch.nn.functional.one_hot(torch.from_numpy(classes)).movedim(-1, 0) * 20.0
+    box = tuple(map(slice, (0,) * 3, classes.shape))
+    monkeypatch.setattr(drafter, "_logits", lambda *_: (logits, box))
+
+
 @pytest.fixture
 def folder(trained, tmp_path):
     return Path(shutil.copytree(next(trained.glob("results/*/*")), tmp_path / "model"))
 
 
-def test_its_draft_is_nnunets_own_prediction_as_numbered_teeth(trained, tmp_path, capsys):
+def test_its_draft_is_nnunets_own_prediction(trained, tmp_path, capsys):
     scan, truth = plain_scan(2)
     words = ["segment", trained / "new.nii.gz", "-o", tmp_path, "--model", trained / "results"]
     assert main([*map(str, words)]) == 0
@@ -80,7 +87,15 @@ def test_its_draft_is_nnunets_own_prediction_as_numbered_teeth(trained, tmp_path
     )
     assert Overlap.of(theirs, truth).dice > 0.8, "nnU-Net has really learned"
     assert Overlap.of(ours, theirs).dice > 0.96
-    assert len(FDI & set(teeth_in(ours))) >= 0.7 * len(teeth_in(truth))
+
+
+def test_teeth_that_it_finds_as_one_class_are_separated_and_numbered(folder, monkeypatch):
+    """From true logits, because a network of 180 steps runs some teeth together, or does not."""
+    scan, truth = simulated(Kind.CBCT)
+    drafter = load_drafter(folder)
+    answer_with(monkeypatch, drafter, (truth > 0).astype(np.int64))
+    mask = drafter.draft(scan).mask
+    assert score_teeth(mask, truth).identification > 0.8
 
 
 def test_it_drafts_for_a_project_and_its_drafts_teach_our_model(folder, tmp_path, monkeypatch):
@@ -173,11 +188,7 @@ def test_a_folder_that_is_no_model_or_is_cut_short_says_so(folder):
 def test_a_models_own_numbers_are_kept_on_the_patients_sides(folder, monkeypatch):
     scan, truth = simulated(Kind.CBCT)
     drafter, codes = load_drafter(folder), teeth_in(truth)
-    values = np.searchsorted([0, *codes], truth)
-    logits = torch.nn.functional.one_hot(torch.from_numpy(values)).movedim(-1, 0) * 20.0
-    monkeypatch.setattr(
-        drafter, "_logits", lambda *_: (logits, tuple(map(slice, (0,) * 3, truth.shape)))
-    )
+    answer_with(monkeypatch, drafter, np.searchsorted([0, *codes], truth))
     for swap in ({}, {1: 2, 2: 1, 3: 4, 4: 3}):
         names = [f"tooth {swap.get(code // 10, code // 10)}{code % 10}" for code in codes]
         monkeypatch.setattr(

@@ -14,6 +14,7 @@ os.environ |= {f"nnUNet_{name}": str(root / name) for name in ("raw", "preproces
 os.environ |= {"nnUNet_n_proc_DA": "1", "nnUNet_compile": "0"}
 
 if __name__ == "__main__":
+    import numpy as np
     import torch
     from nnunetv2.experiment_planning.dataset_fingerprint.fingerprint_extractor import (
         DatasetFingerprintExtractor,
@@ -26,6 +27,7 @@ if __name__ == "__main__":
     from nnunetv2.training.nnUNetTrainer.nnUNetTrainer import nnUNetTrainer
 
     torch.manual_seed(0)
+    np.random.seed(0)  # noqa: NPY002  # nnU-Net draws its patches from the global generator
     DatasetFingerprintExtractor(1, 1).run()
     planner = ExperimentPlanner(1, overwrite_target_spacing=[0.8] * 3)
     planner.UNet_base_num_features, planner.UNet_featuremap_min_edge_length = 8, 8

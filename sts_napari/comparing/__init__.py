@@ -1,0 +1,1 @@
+"""The challenge's leaderboard, on the user's own data."""

@@ -1,0 +1,65 @@
+"""Choosing another recipe than the usual one, for those who ask."""
+
+from pathlib import Path
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QCheckBox, QComboBox, QFileDialog, QToolButton, QWidget
+
+from sts_napari.gui.parts import choice, column, row, text_label
+from sts_napari.kinds import Kind
+from sts_napari.learning.cookbook import find_recipe, recipe_files
+
+USUAL, FROM_FILE = "As the model in use", "A recipe file…"
+OTHERS = "It starts from nothing and needs a long time. It drafts only if it proves better."
+
+
+class RecipeBox(QWidget):
+    """Hidden until `opener` is pressed. While it is hidden, the usual recipe is meant."""
+
+    def __init__(self) -> None:
+        super().__init__(visible=False)
+        self._kind: Kind | None = None
+        self.opener = QToolButton(
+            text="Advanced", checkable=True, focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.opener.setToolTip("Retrain by one of the STS challenge's methods, or your own recipe")
+        self.recipes = choice("How the model is built and taught", [])
+        self.recipes.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.full = QCheckBox("Full size", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.full.setToolTip("The size that was published. It needs a graphics card and hours.")
+        self.about = text_label(wrap=True)
+        self.setLayout(column(row(self.recipes, self.full, stretch=self.recipes), self.about))
+        self.opener.toggled.connect(self.setVisible)
+        self.recipes.currentIndexChanged.connect(self._describe)
+        self.recipes.textActivated.connect(self._ask_for_file)
+
+    @property
+    def recipe(self) -> str:
+        """As `train_project` takes it."""
+        return str((self.opener.isChecked() and self.recipes.currentData()) or self._kind)
+
+    def show_kind(self, kind: Kind | None) -> None:
+        if kind is self._kind:
+            return
+        self._kind = kind
+        self.recipes.clear()
+        self.recipes.addItem(USUAL)
+        for name in [*recipe_files(kind)][1:] if kind else []:
+            self.recipes.addItem(name, name)
+        self.recipes.addItem(FROM_FILE)
+
+    def _describe(self, *_: object) -> None:
+        name = self.recipes.currentData()
+        about = find_recipe(name).about if name in recipe_files() else ""
+        self.about.setText(f"{about[0].upper()}{about[1:]}. {OTHERS}" if about else "")
+        self.about.setVisible(bool(about))
+        self.full.setEnabled(bool(name))
+
+    def _ask_for_file(self, text: str) -> None:
+        if text == FROM_FILE:
+            file = QFileDialog.getOpenFileName(self, "Choose a recipe", "", "Recipes (*.toml)")[0]
+            if file:
+                self.recipes.insertItem(1, Path(file).name, file)
+            self.recipes.setCurrentIndex(int(bool(file)))

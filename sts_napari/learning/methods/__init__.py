@@ -1,0 +1,1 @@
+"""The parts that the challenge's published methods are put together from. See models/recipes."""
