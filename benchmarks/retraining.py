@@ -46,7 +46,7 @@ from sts_napari.teeth.doubts import doubt_by_tooth
 LABELS = {"8 labels": (8, False), "8 labels and 69 without": (8, True), "77 labels": (77, False)}
 ORDERS = {"the worklist's": (True, 2), "random": (False, 2), "random, twice as many": (False, 4)}
 # Core-seconds. Of two minutes on two cores, reading, checking and the helpers leave this much.
-CLINIC, ROUND, OTHER_DEVICES, PEERS, SCANNER = 170, 45, 120, 280, 100
+CLINIC, ROUND, OTHER_DEVICES, PEERS, SCANNER = 170, 45, 120, 280, 150
 GOAL = 0.92
 
 
@@ -103,7 +103,7 @@ def dentist(worklist: bool, each: int, seed: int) -> list[float]:
 
     def run() -> list[float]:
         model, test = _of_other_devices(), cases(images("abdi/test"))
-        pool, done = rotated(images("abdi/train"), 26 * seed)[:40], []
+        pool, done = rotated(images("abdi/train"), 26 * seed)[:40], list[Path]()
         pool = [pool[index] for index in np.random.default_rng(seed).permutation(len(pool))]
         scores = [remembered(partial(dice, model, test), "start", RECIPE.training, OTHER_DEVICES)]
         for round_ in range(2):
@@ -185,7 +185,7 @@ def cbct() -> None:
 
 def curves() -> None:
     figure = Figure(figsize=(11, 3.3), layout="constrained")
-    by_labels = {
+    by_labels: dict[str, list[Curve]] = {
         name: [[*zip((0, each, 2 * each), dentist(worklist, each, s), strict=True)] for s in SEEDS]
         for name, (worklist, each) in ORDERS.items()
     }

@@ -31,7 +31,8 @@ def _no_formula(cell: object) -> object:
 def html_page(title: str, body: str) -> str:
     """It needs no other file, and its markup is such that Qt can show it too."""
     head = f'<meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>'
-    return f'<!DOCTYPE html><html lang="en"><head>{head}</head><body><h1>{title}</h1>{body}</body></html>'
+    body = f"<h1>{title}</h1>{body}"
+    return f'<!DOCTYPE html><html lang="en"><head>{head}</head><body>{body}</body></html>'
 
 
 def html_cell(value: object) -> str:

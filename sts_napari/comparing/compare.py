@@ -52,8 +52,8 @@ def compare_recipes(
         return outcome
     about = (
         f"Each recipe learned for {minutes:g} min at its {'full' if full else 'small'} size"
-        f"{'' if fresh else '; our default goes on from the shipped model'}. The truth is the check "
-        "cases' labels, and a label that began as a draft favours models like that draft's."
+        f"{'' if fresh else '; our default goes on from the shipped model'}. The truth is the "
+        "check cases' labels, and a label that began as a draft favours models like that draft's."
     )
     outcome.summary = write_leaderboard(entries, about, output)
     return outcome

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QDialog, QLabel, QScrollArea, QWidget
 
 from sts_napari.gui.dialogs import show_dialog
 from sts_napari.gui.parts import column, row
-from sts_napari.project.comparisons import WIDTH
+from sts_napari.scoring.overlays import WIDTH
 
 LEGEND = "Against the accepted label: green is right, orange is too much, and blue is missed."
 

@@ -21,9 +21,8 @@ def grey_window(array: Array) -> tuple[float, float]:
 
 def as_greys(array: Array, window: tuple[float, float]) -> Mask:
     low, high = window
-    return np.rint(np.clip((array.astype(np.float32) - low) / (high - low), 0, 1) * 255).astype(
-        np.uint8
-    )
+    shares = np.clip((array.astype(np.float32) - low) / (high - low), 0, 1)
+    return np.asarray(np.rint(shares * 255), np.uint8)
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,13 @@ from sts_napari.learning.model import Model, load_model, save_model
 from sts_napari.learning.network import CORE, TOOTH
 from sts_napari.learning.patches import draw_batch
 from sts_napari.learning.recipe import read_recipe
-from sts_napari.learning.samples import unlabelled_sample
+from sts_napari.learning.run import restrained, trainer_for
+from sts_napari.learning.samples import labelled_sample, unlabelled_sample
 from sts_napari.learning.strategies import screened
 from sts_napari.learning.trainer import Trainer
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.shipped import shipped_recipe, shipped_weights
+from sts_napari.teeth.values import Label
 
 
 @pytest.mark.parametrize("kind", Kind)
@@ -36,6 +38,28 @@ def test_a_new_network_learns_its_case(kind):
         for m in (model, Model(model.recipe, trainer.teacher))
     )
     assert before < 0.2 and after > 0.7
+
+
+def test_a_new_network_drafts_teeth_though_its_labels_are_binary():
+    model, (scan, mask) = small(), simulated(Kind.PXI)
+    toothless = labelled_sample(scan.array * 0, (1, 1), Label(mask * 0, True), model.recipe.grid)
+    labelled = [replace(toothless, weight=0.1), sample(model, separated=False)]
+    trainer = trainer_for(model, model.recipe.training, labelled)
+    list(trainer.run_steps(220))
+    drafted = draft(Model(model.recipe, trainer.teacher), scan.array, (1, 1))
+    assert Overlap.of(drafted.mask, mask).dice > 0.7
+
+
+def test_retraining_keeps_its_statistics_and_less_of_what_few_labels_taught():
+    start = small()
+    schedule = replace(start.recipe.training, frozen_norms=True, restraint=3)
+    trainer = trainer_for(start, schedule, [sample(start)])
+    before = torch.cat([weight.flatten() for weight in start.network.parameters()])
+    after = weights_after(trainer, 6)
+    kept = restrained(start, Model(start.recipe, trainer.teacher), schedule, 1).network.cpu()
+    moved = torch.cat([weight.flatten() for weight in kept.parameters()]) - before
+    assert moved.any() and torch.allclose(moved, (after - before) / 4, atol=1e-6)
+    assert torch.allclose(kept.stem[1].running_var, start.network.stem[1].running_var)
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -87,7 +111,7 @@ def test_a_saved_model_comes_back_and_other_files_are_refused(tmp_path):
     [
         ("degrees", "degres", "augment has no key 'degres'"),
         ("seam = 2", 'seam = "two"', "seam must be of type int"),
-        ("[224, 224]", "[224, 220]", "multiple of 16"),
+        ("[160, 160]", "[160, 150]", "multiple of 16"),
         ("[grid]", "[grid", "cannot be read as a recipe"),
     ],
 )

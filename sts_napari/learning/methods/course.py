@@ -154,7 +154,8 @@ class Course:
         keep = how.keep
         if how.choose == "random":  # no use in labelling those that will not be drawn
             order, keep = order[: math.ceil(keep * len(order))], 1
-        made, trust = {}, {}
+        made: dict[int, Sample] = {}
+        trust = {}
         for index in order:
             if len(made) >= LEAST_LABELLED and late():
                 break

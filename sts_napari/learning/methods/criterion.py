@@ -77,7 +77,7 @@ def lovasz_loss(logits: Tensor, target: Tensor, known: Tensor) -> Tensor:
     with needing_extra():
         from segmentation_models_pytorch.losses import LovaszLoss
     # Every other pixel along each axis, since it sorts them all.
-    some = (..., *[slice(None, None, 2)] * (logits.ndim - 2))
+    some = (slice(None),) * 2 + (slice(None, None, 2),) * (logits.ndim - 2)
     truth = target.round().where(known > 0.5, -1)[some]
     loss: Tensor = LovaszLoss("binary", ignore_index=-1)(logits[some].flatten(), truth.flatten())
     return loss

@@ -49,7 +49,7 @@ class CBAM(Graft):
     def forward(self, features: Tensor) -> Tensor:
         flat = features.flatten(2)
         gate = self.channels(flat.mean(2)) + self.channels(flat.amax(2))
-        features = features * gate.sigmoid().view(*gate.shape, *[1] * (features.ndim - 2))
+        features = features * torch.sigmoid(gate).view(*gate.shape, *[1] * (features.ndim - 2))
         pooled = torch.stack([features.mean(1), features.amax(1)], 1)
         return features * torch.sigmoid(self.places(pooled))
 

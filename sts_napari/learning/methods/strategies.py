@@ -57,7 +57,8 @@ class UniMatch:
         plain, *views = logits[len(batch.image) :, :CHANNELS].split(len(weak))
         chance = plain.detach().sigmoid()
         taught, sure = (chance > 0.5).float(), self.thresholds.passed(chance).float()
-        pastes, agreement = [*pasted.split(len(weak)), torch.zeros_like(pasted[:1])], 0
+        pastes = [*pasted.split(len(weak)), torch.zeros_like(pasted[:1])]
+        agreement = logits.new_zeros(())
         for view, paste, share in zip(views, pastes, (0.25, 0.25, 0.5), strict=True):
             aim, weight = (part.roll(1, 0).where(paste, part) for part in (taught, sure))
             agreement += share * functional.binary_cross_entropy_with_logits(view, aim, weight)
