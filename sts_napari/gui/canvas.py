@@ -19,6 +19,7 @@ from sts_napari.scans import Scan
 from sts_napari.scans.preview import Greys, grey_window
 from sts_napari.teeth.colours import tooth_colour
 from sts_napari.teeth.edits import Edit
+from sts_napari.teeth.survey import Survey
 
 DOUBT_SHOWN = 90, 220  # where the overlay begins, and where it is full
 TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], np.float32)
@@ -75,14 +76,14 @@ class Canvas(QObject):
         layer = self.labels if self._preview is None else self._preview
         return None if layer is None else layer.data
 
-    def show_scan(self, scan: Scan) -> None:
+    def show_scan(self, scan: Scan, mask: Mask | None, teeth: Survey) -> None:
         """Layers are used again from case to case, because napari takes long to make one."""
         self.show_doubt_map(None)
         if self.scan is not None and self.scan.kind is not scan.kind:
             self.clear()
         self.put_back()
         self.scan, self._auto_window, self.greys = scan, grey_window(scan.array), None
-        self._blank_mask()
+        self._forget_mask()
         if self._image is None:
             image = Image(
                 scan.array,
@@ -97,11 +98,15 @@ class Canvas(QObject):
         else:
             self._image.data = scan.array
             self._rescale(self._image)
-        self.set_window(self._level, self._width)
-        self.view.begin(scan.geometry)
+        if mask is None:
+            self._hide_mask()
+            self.set_window(self._level, self._width)
+        else:
+            self.show_mask(mask)
+        self.view.begin(scan.geometry, teeth)
 
     def show_mask(self, mask: Mask) -> None:
-        self._blank_mask()
+        self._forget_mask()
         if (layer := self._mask_layer) is None:
             layer = self._mask_layer = Labels(
                 mask, name="Teeth", scale=self.spacing, colormap=self._colours()
@@ -112,14 +117,16 @@ class Canvas(QObject):
                 getattr(layer.events, name).connect(self._touched)
         else:
             layer.data = mask
+            self._rescale(layer)
         layer.metadata[GRID] = asdict(self.scan.geometry) if self.scan else None
         self.labels = layer
         if self.scan is not None and self.volume:
             self.greys = Greys.of(self.scan.array, mask)
-            self.set_window(self._level, self._width)
+        self.set_window(self._level, self._width)
         self.set_outline_only(self.outline_only)
-        with self._unchanged():
-            layer.visible = True
+        if not layer.visible:
+            with self._unchanged():
+                layer.visible = True
         self.viewer.layers.selection.active = layer
         self.mask_shown.emit()
 
@@ -144,8 +151,9 @@ class Canvas(QObject):
     def clear(self) -> None:
         self.show_doubt_map(None)
         image, self._image, self.scan = self._image, None, None
-        self._blank_mask()
-        for layer in (image, *self._overlays):
+        self._forget_mask()
+        mask, self._mask_layer = self._mask_layer, None
+        for layer in (mask, image, *self._overlays):
             self.remove(layer)
         self.mask_shown.emit()
 
@@ -239,19 +247,19 @@ class Canvas(QObject):
         if layer is not None and layer in self.viewer.layers:
             self.viewer.layers.remove(layer)
 
-    def _blank_mask(self) -> None:
+    def _forget_mask(self) -> None:
         """Let go of the mask, and of the undo history that would write it into the next one."""
         self.end_stroke()
         shown, self.labels = self.labels, None
         self.preview(None)
-        if self.scan is None:
-            layer, self._mask_layer = self._mask_layer, None
-            self.remove(layer)
-        elif (layer := self._mask_layer) is not None:
-            if shown is not None or layer.data.shape != self.scan.array.shape:
-                layer.visible = layer.editable = False  # locking is what makes napari forget
-                layer.data = np.zeros(self.scan.array.shape, np.uint8)
-                layer.editable = True
+        if shown is not None:
+            shown.editable = False  # locking is what makes napari forget
+            shown.editable = True
+
+    def _hide_mask(self) -> None:
+        if (layer := self._mask_layer) is not None and self.scan is not None:
+            layer.visible = False
+            layer.data = np.zeros(self.scan.array.shape, np.uint8)
             self._rescale(layer)
 
     def _rescale(self, layer: Layer) -> None:

@@ -10,19 +10,19 @@ POINTS = 60
 
 class Curve(QWidget):
     def __init__(self) -> None:
-        super().__init__(
-            toolTip="The mistakes that the model makes as it practises. They should fall."
-        )
+        super().__init__(visible=False)
+        self.setToolTip("The mistakes that the model makes as it practises. They should fall.")
         self.setMinimumHeight(56)
         self.points: list[tuple[float, float]] = []
 
     def add(self, fraction: float, loss: float) -> None:
         self.points.append((fraction, loss))
+        self.show()
         self.update()
 
     def clear(self) -> None:
         self.points.clear()
-        self.update()
+        self.hide()
 
     def paintEvent(self, _: QEvent) -> None:
         painter, area = QPainter(self), QRectF(self.rect()).adjusted(1, 1, -1, -1)

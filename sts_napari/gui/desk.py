@@ -208,12 +208,15 @@ class Desk(QObject):
         if (project, record.case.id, None) != (self.office.project, self.case_id, self.sheet):
             return
         work, review = self.autosave.unsaved(project, record.case.id)
-        self.sheet = Sheet(record, scan, None, review or record.review)
-        self.canvas.show_scan(scan)
-        if work := work or record.work:
-            self._show_work(work)
+        shown = work or record.work
+        self.sheet = Sheet(record, scan, shown, review or record.review, record.teeth)
+        self.canvas.show_scan(scan, shown and shown.mask, record.teeth)
+        if shown:
+            self.stopwatch.time(record.case.id)
         else:
             self.reload()  # the draft may have been announced while the scan was being read
+        if work:
+            self.resurvey()
         self._show_doubt()
         self._tell()
         coming = self.coming()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject, QTimer, Signal
 
 from sts_napari.arrays import Mask
 from sts_napari.gui.clerk import Clerk
@@ -12,6 +12,8 @@ from sts_napari.scans import Scan
 from sts_napari.teeth.surface import Surface
 from sts_napari.teeth.survey import Survey
 from sts_napari.teeth.unrolled import Unrolled
+
+WAIT_MS = 350
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Overviews(QObject):
         self._clerk = Clerk(desk.office.complain)  # its own, so that no save waits for a picture
         self.made: Made | None = None
         self.busy = False
+        # A new case is drawn first: making these holds Python's lock much of the time.
+        self._soon = QTimer(self, singleShot=True, interval=WAIT_MS, timeout=self._update)
         desk.teeth_changed.connect(self._update)
+        desk.canvas.mask_shown.connect(self._soon.start)
         desk.closed.connect(partial(self._clerk.close, finish=False))
 
     def _update(self) -> None:
@@ -45,7 +50,7 @@ class Overviews(QObject):
             sheet
             and sheet.work
             and shown
-            and not self.busy
+            and not (self.busy or self._soon.isActive())
             and (made and made.teeth) != sheet.teeth
         ):
             self.busy = True

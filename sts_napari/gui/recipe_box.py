@@ -10,7 +10,7 @@ from sts_napari.kinds import Kind
 from sts_napari.learning.cookbook import find_recipe, recipe_files
 
 USUAL, FROM_FILE = "As the model in use", "A recipe file…"
-OTHERS = "It starts from nothing and needs a long time. It drafts only if it proves better."
+OTHERS = "It starts afresh, so give it a long time."
 
 
 class RecipeBox(QWidget):

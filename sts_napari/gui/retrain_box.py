@@ -80,6 +80,7 @@ class RetrainBox(QWidget):
 
     def _start(self) -> None:
         self._desk.autosave.flush()
+        self.advanced.about.hide()  # the curve needs its room
         minutes, full = BUDGETS[self.budget.currentText()], self.advanced.full.isChecked()
         self._office.start("train", recipe=self.advanced.recipe, full=full, minutes=minutes)
 

@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from sts_napari.project.masks import Past, Work
 from sts_napari.project.opening import Record
 from sts_napari.project.review import Remark, Review
+from sts_napari.project.store import Packed
 from sts_napari.project.terms import Action, Grade, State
 from sts_napari.scans import Scan
 from sts_napari.teeth.doubts import doubtful_teeth
@@ -39,7 +38,9 @@ class Sheet:
         if case.shown or case.work_digest or self.previewed or self.review != Review():
             return False
         return (
-            np.array_equal(self.work.mask, draft.work.mask) if draft else not self.work.mask.any()
+            Packed.of(self.work.mask).digest == draft.packed.digest
+            if draft
+            else not self.work.mask.any()
         )
 
     @property

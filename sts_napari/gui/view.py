@@ -56,14 +56,17 @@ class View(QObject):
         cut = self._viewer.dims.order[0]
         return next((name for name, axes in PLANES.items() if axes[0] == cut), "Axial")
 
-    def begin(self, geometry: Geometry) -> None:
+    def begin(self, geometry: Geometry, teeth: Survey) -> None:
         self._geometry = geometry
         self.home = whole(geometry.shape)
         self._viewer.scene.camera.orientation2d = ("down", "right")  # whatever napari is set to
         if self._viewer.dims.ndim == 3:
             self._viewer.dims.axis_labels = tuple(PLANES)
-        self.go_to([side // 2 for side in geometry.shape])
-        self.fit()
+        if teeth:
+            self.frame_teeth(teeth)
+        else:
+            self.go_to([side // 2 for side in geometry.shape])
+            self.fit()
 
     def frame_teeth(self, teeth: Survey) -> None:
         """Make the dentition the home view, and go to a lower tooth."""

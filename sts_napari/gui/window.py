@@ -23,7 +23,7 @@ def panel_of(viewer: Viewer) -> Panel:
 
 def open_window(path: Path) -> Panel:
     """The app. napari's menus, layer lists and status bar speak of things that it does not use."""
-    viewer = Viewer(title="sts-napari", show=False)
+    viewer = Viewer(title="sts-napari", show=False, show_welcome_screen=False)
     panel = panel_of(viewer)
     panel.open(path)
     window = panel.window()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from sts_napari.arrays import Array, Box, Mask
 from sts_napari.project.project import Project
@@ -9,6 +11,7 @@ from sts_napari.project.review import Remark, Review
 from sts_napari.project.schema import Case, Revision
 from sts_napari.project.store import Packed, read_packed, write_packed
 from sts_napari.project.terms import Action, Grade
+from sts_napari.teeth.survey import Survey, survey
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,18 @@ class Work:
 
 @dataclass(frozen=True)
 class StoredDraft:
-    work: Work
+    packed: Packed
     extras: dict[str, Array]
+    model_id: int | None
+
+    @property
+    def work(self) -> Work:
+        """A copy of its own each time, free to be edited."""
+        return Work(self.packed.unpack(), True, self.model_id, self.packed.digest, self.packed)
+
+    @cached_property
+    def teeth(self) -> Survey:
+        return survey(self.packed.unpack())
 
     @property
     def doubt(self) -> tuple[Array, Box]:
@@ -89,9 +102,12 @@ def _origin(project: Project, case_id: int, digest: str | None) -> Packed | None
 def stored_draft(project: Project, case: Case) -> StoredDraft | None:
     if case.draft_digest is None:
         return None
-    packed, extras = read_packed(project.mask_file("drafts", case.id, draft_key(case)))
-    work = Work(packed.unpack(), True, case.draft_model_id, case.draft_digest, packed)
-    return StoredDraft(work, extras)
+    return _read_draft(project.mask_file("drafts", case.id, draft_key(case)), case.draft_model_id)
+
+
+@lru_cache(maxsize=6)  # the cases that are read ahead; a file's name tells its content
+def _read_draft(file: Path, model_id: int | None) -> StoredDraft:
+    return StoredDraft(*read_packed(file), model_id)
 
 
 def draft_key(case: Case) -> str:

@@ -1,5 +1,6 @@
 """Everything that the window shows of a project and of one case, read in one go."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -113,7 +114,7 @@ def read_record(project: Project, case_id: int) -> Record:
         past, holder = history(case), holder_of(project, db, case)
     work = work and replace(work, based_on=case.version)
     changes = changes_of(project, case, work) if work and case.state is State.TO_GRADE else None
-    drafted = survey(draft.work.mask) if draft else {}
+    drafted = draft.teeth if draft else {}
     teeth = survey(work.mask) if work and work.began_as is None else drafted
     return Record(
         case, work, draft, past, Review.from_json(case.review), teeth, drafted, holder, changes
@@ -127,8 +128,12 @@ def take_record(project: Project, case_id: int) -> Record:
 
 
 def read_case_scan(project: Project, case_id: int) -> Scan:
+    """Its draft is made ready too, so that the case then opens at once."""
     with project.reading() as db:
         case = case_of(db, case_id)
+    with suppress(UserError):  # a newer draft has just replaced it; opening will read that one
+        if draft := stored_draft(project, case):
+            _ = draft.teeth, draft.packed.digest  # both are kept once they are computed
     return load_scan(project, case)
 
 

@@ -21,11 +21,11 @@ def doubt_by_tooth(doubts: Mapping[str, Array]) -> Array:
 def doubtful_teeth(doubts: Mapping[str, Array]) -> dict[int, str]:
     """Code to what is doubted ("outline", "number" or both), the most doubted first."""
     excess = _excess(doubts)
-    words = {
+    doubted = np.flatnonzero(np.any([share > 1 for share in excess.values()], axis=0))
+    return {
         code: " and ".join(WORDS[name] for name in excess if excess[name][code] > 1)
-        for code in np.argsort(-doubt_by_tooth(doubts)).tolist()
+        for code in doubted[np.argsort(-doubt_by_tooth(doubts)[doubted])].tolist()
     }
-    return {code: doubted for code, doubted in words.items() if doubted}
 
 
 def _excess(doubts: Mapping[str, Array]) -> dict[str, Array]:

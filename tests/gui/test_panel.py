@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QComboBox, QLineEdit, QSlider, QTextBrowser, QToolBut
 
 from sts_napari.gui.commands import COMMANDS, keys_in_words
 from sts_napari.kinds import Kind
+from sts_napari.learning.weights import read_recipe_of
 from sts_napari.project import home, spool
 from sts_napari.project.importing import import_scans
 from sts_napari.project.masks import Work
@@ -226,3 +227,28 @@ def test_neither_undo_nor_a_stroke_under_way_reaches_into_the_next_case(sit_down
     expected[10] = 0
     assert dentist.desk.case_id == 1 and np.array_equal(dentist.mask, expected)
     assert np.array_equal(read_record(project, 1).work.mask, expected)
+
+
+def test_a_method_of_the_challenge_is_chosen_under_advanced(sit_down, tmp_path):
+    project = Project(tmp_path / "project", create=True)
+    import_scans(
+        project, clinic(tmp_path / "old", Kind.PXI, range(5), lambda mask: mask), accept=True
+    )
+    dentist = sit_down(project.folder)
+    dentist.settle()
+    retrain, advanced = dentist.panel.retrain, dentist.panel.retrain.advanced
+    dentist.tab(2)
+    assert not advanced.isVisible()
+    dentist.push(advanced.opener)
+    names = [advanced.recipes.itemData(index) for index in range(advanced.recipes.count())]
+    assert sum(str(name).startswith("pxi-rank") for name in names) == 8 == len(names) - 2
+    advanced.recipes.setCurrentText("pxi-rank7")
+    assert "denoising" in advanced.about.text()
+    retrain.budget.setCurrentText("15 seconds")
+    dentist.push(retrain.start)
+    dentist.until(lambda: len(dentist.office.overview.versions[Kind.PXI]) == 2)
+    shipped, trained = dentist.office.overview.versions[Kind.PXI]
+    assert "denoiser" in str(read_recipe_of(project.model_file(trained.digest)))
+    assert shipped.in_use, "fifteen seconds from nothing cannot beat it"
+    dentist.push(advanced.opener)
+    assert advanced.recipe == "pxi"
