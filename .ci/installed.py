@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QApplication
 
 import sts_napari
 from sts_napari.gui.window import open_window
+from sts_napari.learning.cookbook import recipe_files
 from sts_napari.project import home
 from sts_napari.settings import home as own_folder
 from sts_napari.shipped import shipped_weights
@@ -21,6 +22,7 @@ for path in (
     shipped_weights("cbct-finder"),
 ):
     assert path.is_file() and path.is_relative_to(sys.prefix), path
+assert len(recipe_files()) == 17
 npe2.PluginManifest.from_distribution("sts-napari").validate_imports()
 
 panel, deadline = open_window(home.demo_folder()), time.monotonic() + 300

@@ -17,7 +17,7 @@ from sts_napari.learning.cookbook import recipe_file
 from sts_napari.learning.model import load_model, new_model, save_model, shipped_model
 from sts_napari.learning.pretrained import unfetched
 from sts_napari.learning.recipe import Recipe, read_recipe
-from sts_napari.learning.run import Run, starting_point
+from sts_napari.learning.run import Run, starting_point, wants_pool
 from sts_napari.progress import Outcome, Progress, Report
 from sts_napari.project.project import Project
 from sts_napari.project.retraining import scratch_folder
@@ -90,10 +90,10 @@ def _train(
 ) -> None:
     torch.manual_seed(0)
     shipped = shipped_model(recipe.kind)
-    start, schedule, afresh = starting_point(recipe, None if contest.fresh else shipped)
-    reader.outcome.notes += unfetched(recipe) if afresh else []
+    start, schedule = starting_point(recipe, None if contest.fresh else shipped)
+    reader.outcome.notes += unfetched(recipe) if start.blank else []
     labelled = reader.labelled(sorted(cases.training, key=lambda case: case.id), math.inf)
-    pool = reader.unlabelled(cases.unlabelled, math.inf)
+    pool = reader.unlabelled(cases.unlabelled if wants_pool(recipe, schedule) else [], math.inf)
     checkpoint = file.with_suffix(".checkpoint")
     run = Run(
         start, schedule, [*labelled.values()], [*pool.values()], 0, 60 * contest.minutes, checkpoint

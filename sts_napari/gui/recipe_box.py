@@ -2,19 +2,22 @@
 
 from pathlib import Path
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFileDialog, QToolButton, QWidget
 
 from sts_napari.gui.parts import choice, column, row, text_label
 from sts_napari.kinds import Kind
 from sts_napari.learning.cookbook import find_recipe, recipe_files
+from sts_napari.project.unfinished import USUAL, Asked
 
-USUAL, FROM_FILE = "As the model in use", "A recipe file…"
+AS_IN_USE, FROM_FILE = "As the model in use", "A recipe file…"
 OTHERS = "It starts afresh, so give it a long time."
 
 
 class RecipeBox(QWidget):
     """Hidden until `opener` is pressed. While it is hidden, the usual recipe is meant."""
+
+    changed = Signal()
 
     def __init__(self) -> None:
         super().__init__(visible=False)
@@ -34,21 +37,33 @@ class RecipeBox(QWidget):
         self.opener.toggled.connect(self.setVisible)
         self.recipes.currentIndexChanged.connect(self._describe)
         self.recipes.textActivated.connect(self._ask_for_file)
+        for by_hand in (self.opener.clicked, self.full.clicked, self.recipes.activated):
+            by_hand.connect(self.changed)
 
     @property
-    def recipe(self) -> str:
-        """As `train_project` takes it."""
-        return str((self.opener.isChecked() and self.recipes.currentData()) or self._kind)
+    def asked(self) -> Asked:
+        name = self.opener.isChecked() and self.recipes.currentData()
+        return Asked(name, self.full.isChecked()) if name else USUAL
 
-    def show_kind(self, kind: Kind | None) -> None:
+    def show_kind(self, kind: Kind | None, unfinished: Asked) -> None:
+        """A stopped round's recipe is chosen again, or the next round would throw its work away."""
         if kind is self._kind:
             return
         self._kind = kind
         self.recipes.clear()
-        self.recipes.addItem(USUAL)
+        self.recipes.addItem(AS_IN_USE)
         for name in [*recipe_files(kind)][1:] if kind else []:
             self.recipes.addItem(name, name)
         self.recipes.addItem(FROM_FILE)
+        if unfinished.recipe:
+            self._choose(unfinished.recipe)
+            self.full.setChecked(unfinished.full)
+            self.opener.setChecked(True)
+
+    def _choose(self, recipe: str) -> None:
+        if self.recipes.findData(recipe) < 0:
+            self.recipes.insertItem(1, Path(recipe).name, recipe)
+        self.recipes.setCurrentIndex(self.recipes.findData(recipe))
 
     def _describe(self, *_: object) -> None:
         name = self.recipes.currentData()
@@ -60,6 +75,6 @@ class RecipeBox(QWidget):
     def _ask_for_file(self, text: str) -> None:
         if text == FROM_FILE:
             file = QFileDialog.getOpenFileName(self, "Choose a recipe", "", "Recipes (*.toml)")[0]
+            self.recipes.setCurrentIndex(0)
             if file:
-                self.recipes.insertItem(1, Path(file).name, file)
-            self.recipes.setCurrentIndex(int(bool(file)))
+                self._choose(str(Path(file).resolve()))

@@ -14,6 +14,7 @@ from sts_napari.gui.recipe_box import RecipeBox
 from sts_napari.gui.worker import Worker
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome
+from sts_napari.project.unfinished import USUAL
 
 BUDGETS = {
     "15 seconds": 0.25,
@@ -54,6 +55,7 @@ class RetrainBox(QWidget):
         self._office.job_started.connect(self._started)
         self._office.job_ended.connect(self._ended)
         desk.opened.connect(self._show)
+        self.advanced.changed.connect(self._show)
         self._show()
 
     def _reset(self) -> None:
@@ -70,19 +72,20 @@ class RetrainBox(QWidget):
         self.ready.setText(ready.words if ready else "Open some scans first.")
         running = "train" in self._office.jobs
         words = f"Retrain the {self._kind.words} model" if self._kind else "Retrain"
-        if self._kind and not running and (stopped := overview.unfinished.get(self._kind)):
-            words = f"Go on retraining from {stopped:.0%}"
+        stopped = overview.unfinished.get(self._kind) if self._kind else None
+        self.advanced.show_kind(self._kind, stopped.asked if stopped else USUAL)
+        if stopped and stopped.progress and stopped.asked == self.advanced.asked and not running:
+            words = f"Go on retraining from {stopped.progress:.0%}"
         self.start.setText(words)
         self.start.setEnabled(bool(ready and not ready.missing and not running))
         self.models.show_kind(self._kind)
-        self.advanced.show_kind(self._kind)
         self.due.emit(bool(ready and ready.due and not running))
 
     def _start(self) -> None:
         self._desk.autosave.flush()
         self.advanced.about.hide()  # the curve needs its room
-        minutes, full = BUDGETS[self.budget.currentText()], self.advanced.full.isChecked()
-        self._office.start("train", recipe=self.advanced.recipe, full=full, minutes=minutes)
+        minutes, (recipe, full) = BUDGETS[self.budget.currentText()], self.advanced.asked
+        self._office.start("train", recipe=recipe or self._kind, full=full, minutes=minutes)
 
     def _started(self, worker: Worker) -> None:
         if worker.job == "train":

@@ -5,10 +5,11 @@ from pathlib import Path
 from sts_napari.errors import UserError
 from sts_napari.exchange.choices import Export
 from sts_napari.kinds import Kind
-from sts_napari.learning.cookbook import find_recipe
+from sts_napari.learning.cookbook import find_recipe, recipe_files
 from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.project import Project
 from sts_napari.project.splits import readiness
+from sts_napari.project.unfinished import USUAL, Asked
 from sts_napari.project.worklist import all_rows
 
 
@@ -26,7 +27,7 @@ def train_project(
     name, or the path of a file. `full` takes its full size, and not the small one for a CPU.
     """
     require_minutes(minutes)
-    chosen = None
+    chosen, asked = None, USUAL
     if recipe is None:
         kinds = {row.kind for row in all_rows(project)}
     elif recipe in tuple(Kind):
@@ -34,6 +35,7 @@ def train_project(
     else:
         chosen = find_recipe(recipe, full=full)
         kinds = {chosen.kind}
+        asked = Asked(recipe if recipe in recipe_files() else str(Path(recipe).resolve()), full)
     with project.reading() as db:
         states = [readiness(db, kind) for kind in Kind if kind in kinds]
     ready = [state.kind for state in states if not state.missing]
@@ -45,7 +47,7 @@ def train_project(
 
     verdicts = []
     for kind in ready:
-        result = retrain(project, kind, minutes / len(ready), chosen, report)
+        result = retrain(project, kind, minutes / len(ready), chosen, report, asked)
         verdicts.append(
             result.summary if len(ready) == 1 else f"The {kind.words} model. {result.summary}"
         )

@@ -33,6 +33,7 @@ class Model:
     numbering: NumberingNetwork | None = None
     clicks: "Model | None" = None
     simulated: bool = False  # it was retrained, and still has not met a real scan
+    blank: bool = False  # it has learned no teeth yet
 
     @property
     def click_model(self) -> "Model":
@@ -47,12 +48,12 @@ def new_model(
         from sts_napari.learning.methods.ensemble import Ensemble
 
         weights = fetched if pretrained else lambda _: None
-        return Model(recipe, Ensemble(recipe.method, recipe.training.patch, weights))
+        return Model(recipe, Ensemble(recipe.method, recipe.training.patch, weights), blank=True)
     assert recipe.network
     network = ResidualUNet(recipe.kind.dims, recipe.network, *channels)
     if pretrained and RESNET in repositories(recipe) and (file := fetched(RESNET)):
         network.start_from_resnet(file)
-    return Model(recipe, network)
+    return Model(recipe, network, blank=True)
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -78,12 +79,14 @@ def load_model(path: Path, channels: tuple[int, int] = SEGMENTS) -> Model:
         if NUMBERING in header:
             fill(numbering := NumberingNetwork(**header.pop(NUMBERING)), NUMBERING)
         if CLICKS in header:
-            clicks = new_model(parse_recipe(header.pop(CLICKS)), CLICK_CHANNELS)
+            clicks = replace(
+                new_model(parse_recipe(header.pop(CLICKS)), CLICK_CHANNELS), blank=False
+            )
             fill(clicks.network, CLICKS)
         simulated = bool(header.pop("simulated", False))
         model = new_model(parse_recipe(header), channels)
         fill(model.network, "")
-        return replace(model, numbering=numbering, clicks=clicks, simulated=simulated)
+        return Model(model.recipe, model.network, numbering, clicks, simulated)
 
     return load_weights(path, build)
 

@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 CHECKPOINT_SHARE, CHECKPOINT_SECONDS = 0.1, 30  # a kill loses no more than the smaller
 
 
-def starting_point(recipe: Recipe, before: Model | None) -> tuple[Model, Schedule, bool]:
-    """Go on from `before`, or start afresh (True) if the recipe has other networks."""
+def starting_point(recipe: Recipe, before: Model | None) -> tuple[Model, Schedule]:
+    """Go on from `before`, or start blank if the recipe has other networks."""
     if before is None or recipe.networks != before.recipe.networks:
-        start, schedule, afresh = new_model(recipe, pretrained=True), recipe.training, True
+        start, schedule = new_model(recipe, pretrained=True), recipe.training
     else:
-        start, schedule, afresh = new_model(recipe), recipe.retraining, False
+        start, schedule = replace(new_model(recipe), blank=False), recipe.retraining
         start.network.load_state_dict(before.network.state_dict())
     strategy_named(schedule.strategy)  # a typing mistake should not cost the reading of every scan
-    return start, schedule, afresh
+    return start, schedule
 
 
 def trainer_for(
@@ -39,7 +39,7 @@ def trainer_for(
     unlabelled: Sequence[Sample] = (),
     seed: int = 0,
 ) -> "Trainer[ResidualUNet] | Course":
-    labelled = with_some_cores(labelled) if schedule == start.recipe.training else labelled
+    labelled = with_some_cores(labelled) if start.blank else labelled
     if isinstance(start.network, ResidualUNet):
         return segmentation_trainer(start, schedule, labelled, unlabelled, seed)
     from sts_napari.learning.methods.course import Course
@@ -56,6 +56,12 @@ def restrained(start: Model, learned: Model, schedule: Schedule, labels: int) ->
     return learned
 
 
+def wants_pool(recipe: Recipe, schedule: Schedule) -> bool:
+    if recipe.method:
+        return any(s.labels or s.strategy != "supervised" for s in recipe.method.stages.values())
+    return bool(schedule.unlabelled_batch)
+
+
 @dataclass(frozen=True)
 class Run:
     start: Model
@@ -67,7 +73,7 @@ class Run:
     checkpoint: Path  # if it exists, the run goes on from it
 
     def lead(self, on_step: Callable[[Tick], None], on_checkpoint: Callable[[Tick], None]) -> Model:
-        on_cpu = Model(self.start.recipe, copy.deepcopy(self.start.network).cpu())
+        on_cpu = replace(self.start, network=copy.deepcopy(self.start.network).cpu())
         ranks.lead(replace(self, start=on_cpu)._learn)
         return self._learn(on_step, on_checkpoint)
 

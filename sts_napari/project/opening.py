@@ -28,7 +28,7 @@ from sts_napari.project.schema import Case, ModelVersion
 from sts_napari.project.sources import load_scan
 from sts_napari.project.splits import Readiness, readiness
 from sts_napari.project.terms import Role, State
-from sts_napari.project.unfinished import unfinished
+from sts_napari.project.unfinished import Unfinished, unfinished
 from sts_napari.project.versions import versions
 from sts_napari.project.worklist import Row, queue_of, worklist
 from sts_napari.scans import Scan
@@ -41,7 +41,7 @@ class Overview:
     versions: dict[Kind, list[ModelVersion]]
     readiness: dict[Kind, Readiness]
     payoffs: dict[int, Payoff] = field(default_factory=dict)  # by the model's id
-    unfinished: dict[Kind, float] = field(default_factory=dict)  # how far a stopped round came
+    unfinished: dict[Kind, Unfinished] = field(default_factory=dict)
     role: Role | None = None  # this dentist's, in a team
     is_member: bool = True
     queue: list[Row] = field(default_factory=list)  # in a team, the cases that are for this dentist
@@ -92,7 +92,7 @@ def overview(project: Project) -> Overview:
     rows = worklist(project)
     kinds = [kind for kind in Kind if any(row.kind is kind for row in rows)]
     models = {kind: versions(project, kind) for kind in kinds}
-    stopped = {kind: state.progress for kind in kinds if (state := unfinished(project, kind))}
+    stopped = {kind: state for kind in kinds if (state := unfinished(project, kind))}
     with project.reading() as db:
         ready = {kind: readiness(db, kind) for kind in kinds}
         alone, team = Overview(rows, models, ready, payoffs(db), stopped), members(db)

@@ -15,7 +15,7 @@ from sts_napari.learning.failures import in_plain_words
 from sts_napari.learning.model import Model, load_model, save_model
 from sts_napari.learning.pretrained import unfetched
 from sts_napari.learning.recipe import Recipe
-from sts_napari.learning.run import Run, starting_point
+from sts_napari.learning.run import Run, starting_point, wants_pool
 from sts_napari.learning.trainer import Tick
 from sts_napari.learning.weights import read_recipe_of
 from sts_napari.progress import Outcome, Progress, Report, silent
@@ -28,7 +28,14 @@ from sts_napari.project.schema import ModelCase, ModelVersion, now
 from sts_napari.project.teaching import SampleReader, choose_cases
 from sts_napari.project.terms import Split
 from sts_napari.project.tutoring import Tutor
-from sts_napari.project.unfinished import Unfinished, checkpoint_file, discard_round, unfinished
+from sts_napari.project.unfinished import (
+    USUAL,
+    Asked,
+    Unfinished,
+    checkpoint_file,
+    discard_round,
+    unfinished,
+)
 from sts_napari.project.versions import add_version, model_in_use, versions
 
 # Shares of the time budget: the most for each sort of reading, and the least for learning.
@@ -43,13 +50,15 @@ def retrain(
     minutes: float,
     recipe: Recipe | None = None,
     report: Report = silent,
+    asked: Asked = USUAL,
 ) -> Outcome:
     """Train for about `minutes`, reading and checking included.
 
-    Stopping it changes no model, and the next round goes on from where it was.
+    Stopping it changes no model, and the next round goes on from where it was. `asked` is how
+    the user named `recipe`, so that the panel can offer it again.
     """
     with scratch_folder(project) as scratch, in_plain_words():
-        return _Round(project, kind, minutes * 60, recipe, scratch, report).run()
+        return _Round(project, kind, minutes * 60, recipe, scratch, report, asked).run()
 
 
 class _Round:
@@ -61,6 +70,7 @@ class _Round:
         recipe: Recipe | None,
         scratch: Path,
         report: Report,
+        asked: Asked,
     ) -> None:
         self.project, self.kind, self.budget = project, kind, budget
         self.scratch, self.report, self.outcome = scratch, report, Outcome()
@@ -68,9 +78,10 @@ class _Round:
         self.cases, self.current = choose_cases(project, kind), model_in_use(project, kind)
         self.incumbent = load_drafter(project.model_file(self.current.digest))
         self.forebear, self.own = _own_model(project, self.current, self.incumbent)
-        self.start, self.schedule, self.afresh = starting_point(recipe or self.own.recipe, self.own)
-        self.outcome.notes += unfetched(self.start.recipe) if self.afresh else []
+        self.start, self.schedule = starting_point(recipe or self.own.recipe, self.own)
+        self.outcome.notes += unfetched(self.start.recipe) if self.start.blank else []
         self.state = self._begin_or_go_on()
+        self.state.asked = asked
         self.done_before = self.state.progress
 
     def run(self) -> Outcome:
@@ -122,7 +133,7 @@ class _Round:
         partial, pool, drafted = reader.partial(cases.partial, budget * PARTIAL_SHARE), {}, {}
         if self.forebear is not self.current:
             drafted = reader.drafted(cases.unlabelled, self.current.id, budget * POOL_SHARE)
-        elif self.schedule.unlabelled_batch:
+        elif wants_pool(self.start.recipe, self.schedule):
             pool = reader.unlabelled(cases.unlabelled, budget * POOL_SHARE)
         taught = {case.id: None for case in [*pool, *drafted]} | dict(self.state.taught)
         taught |= {case.id: cases.revision_of(case) for case in [*labelled, *partial]}
@@ -152,7 +163,7 @@ class _Round:
             checkpoint_file(self.project, self.kind),
         ).lead(lambda tick: self.tell(doing, tick.loss), saved)
         simulated = all(case.simulated for case in [*labelled, *partial, *drafted]) and (
-            self.forebear.simulated or self.afresh
+            self.forebear.simulated or self.start.blank
         )
         return replace(
             self.own, recipe=self.start.recipe, network=learned.network, simulated=simulated

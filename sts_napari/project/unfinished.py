@@ -4,10 +4,19 @@ import json
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sts_napari.files import atomic_write
 from sts_napari.kinds import Kind
 from sts_napari.project.project import Project
+
+
+class Asked(NamedTuple):
+    recipe: str  # a name or a file
+    full: bool
+
+
+USUAL = Asked("", False)
 
 
 @dataclass
@@ -17,6 +26,7 @@ class Unfinished:
     # Each case that has taught so far, with its revision; None if it taught without a label.
     taught: list[tuple[int, int | None]]
     progress: float = 0.0
+    asked: Asked = USUAL
 
     def save(self, project: Project, kind: Kind) -> None:
         with atomic_write(_folder(project, kind) / "round.json") as file:
@@ -29,6 +39,7 @@ def unfinished(project: Project, kind: Kind) -> Unfinished | None:
     except (OSError, ValueError, TypeError):
         return None
     stored.taught = [(case, revision) for case, revision in stored.taught]
+    stored.asked = Asked(*stored.asked)
     return stored
 
 

@@ -19,6 +19,7 @@ from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 from sts_napari.project.saving import save_work
+from sts_napari.project.unfinished import unfinished
 
 
 def test_the_demo_is_ready_for_the_whole_loop_and_fits_a_small_screen(sit_down):
@@ -246,9 +247,19 @@ def test_a_method_of_the_challenge_is_chosen_under_advanced(sit_down, tmp_path):
     assert "denoising" in advanced.about.text()
     retrain.budget.setCurrentText("15 seconds")
     dentist.push(retrain.start)
+    dentist.until(lambda: (state := unfinished(project, Kind.PXI)) and state.progress)
+
+    dentist = sit_down(project.folder)
+    dentist.settle()
+    retrain, advanced = dentist.panel.retrain, dentist.panel.retrain.advanced
+    dentist.tab(2)
+    assert retrain.start.text().startswith("Go on") and advanced.asked.recipe == "pxi-rank7"
+    dentist.push(advanced.opener)
+    assert retrain.start.text().startswith("Retrain") and not advanced.asked.recipe
+    dentist.push(advanced.opener)
+    retrain.budget.setCurrentText("15 seconds")
+    dentist.push(retrain.start)
     dentist.until(lambda: len(dentist.office.overview.versions[Kind.PXI]) == 2)
     shipped, trained = dentist.office.overview.versions[Kind.PXI]
     assert "denoiser" in str(read_recipe_of(project.model_file(trained.digest)))
     assert shipped.in_use, "fifteen seconds from nothing cannot beat it"
-    dentist.push(advanced.opener)
-    assert advanced.recipe == "pxi"

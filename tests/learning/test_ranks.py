@@ -49,10 +49,13 @@ def test_two_processes_learn_what_one_does_from_both_their_batches(torchrun, tmp
     assert not torch.allclose(first, weights_after(trainer_of(small()), 6), atol=1e-2)
 
 
-def test_the_train_command_runs_under_torchrun_and_adds_one_model(torchrun, tmp_path):
+@pytest.mark.parametrize("recipe", ["pxi", "pxi-rank11"])
+def test_the_train_command_runs_under_torchrun_and_adds_one_model(torchrun, tmp_path, recipe):
     project = Project(tmp_path / "project", create=True)
     import_scans(project, clinic(tmp_path / "in", Kind.PXI, range(5), generous), accept=True)
-    result = torchrun("-m", "sts_napari", "train", project.folder, "--minutes", "0.1")
+    result = torchrun(
+        "-m", "sts_napari", "train", project.folder, "--minutes", "0.1", "--recipe", recipe
+    )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("on 3 check cases") == 1
     assert len(versions(project, Kind.PXI)) == 2
