@@ -46,7 +46,7 @@ from sts_napari.teeth.doubts import doubt_by_tooth
 LABELS = {"8 labels": (8, False), "8 labels and 69 without": (8, True), "77 labels": (77, False)}
 ORDERS = {"the worklist's": (True, 2), "random": (False, 2), "random, twice as many": (False, 4)}
 # Core-seconds. Of two minutes on two cores, reading, checking and the helpers leave this much.
-CLINIC, ROUND, OTHER_DEVICES, PEERS, SCANNER = 170, 45, 120, 280, 150
+CLINIC, ROUND, OTHER_DEVICES, PEERS, SCANNER = 170, 35, 100, 280, 100
 GOAL = 0.92
 
 

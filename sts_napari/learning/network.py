@@ -3,13 +3,10 @@
 from pathlib import Path
 
 import torch
-from monai.networks.blocks.convolutions import Convolution
-from monai.networks.layers.factories import Conv, Norm
-from monai.networks.nets.resnet import ResNetBlock
-from monai.networks.utils import pixelshuffle
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sts_napari.learning.blocks import CONV, NORM, Residual, narrowing, pixel_shuffle
 from sts_napari.learning.recipe import Network
 
 # The output channels: is this pixel part of a tooth, and is it in that tooth's core?
@@ -32,7 +29,7 @@ class ResidualUNet(nn.Module):
     def __init__(self, dims: int, shape: Network, inputs: int, outputs: int) -> None:
         super().__init__()
         self.dims, self.stride = dims, shape.stride
-        conv, norm = Conv[Conv.CONV, dims], Norm[Norm.BATCH, dims]
+        conv, norm = CONV[dims], NORM[dims]
         first = shape.widths[0]
         self.stem = nn.Sequential(
             conv(inputs, first, shape.stem, 2, shape.stem // 2, bias=False),
@@ -46,23 +43,17 @@ class ResidualUNet(nn.Module):
             if index and width == before:
                 level.append(getattr(nn, f"MaxPool{dims}d")(3, 2, 1))
             elif index:
-                shortcut = nn.Sequential(conv(before, width, 1, 2, bias=False), norm(width))
-                level.append(ResNetBlock(before, width, dims, 2, shortcut))
+                level.append(Residual(dims, before, width, 2))
                 blocks -= 1
-            level.extend([ResNetBlock(width, width, dims) for _ in range(blocks)])
+            level.extend([Residual(dims, width, width) for _ in range(blocks)])
             self.levels.append(level)
             before = width
 
-        def unit(wide: int, narrow: int, size: int) -> nn.Module:
-            return Convolution(
-                dims, wide, narrow, kernel_size=size, norm="batch", act="relu", bias=False
-            )
-
         self.narrow, self.skip, self.merge = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for skipped, width in zip(shape.widths[-2::-1], shape.decoder[::-1], strict=True):
-            self.narrow.append(unit(before, width, 1))
-            self.skip.append(unit(skipped, width, 1) if skipped != width else nn.Identity())
-            self.merge.append(ResNetBlock(width, width, dims))
+            self.narrow.append(narrowing(dims, before, width))
+            self.skip.append(narrowing(dims, skipped, width) if skipped != width else nn.Identity())
+            self.merge.append(Residual(dims, width, width))
             before = width
         self.head = conv(before, outputs * 2**dims, 3, padding=1)
         nn.init.constant_(self.head.bias, -2.0)  # most pixels are background
@@ -76,8 +67,7 @@ class ResidualUNet(nn.Module):
         for narrow, skip, merge in zip(self.narrow, self.skip, self.merge, strict=True):
             deep = functional.interpolate(narrow(deep), scale_factor=2.0)
             deep = merge(deep + skip(features.pop()))
-        logits: Tensor = pixelshuffle(self.head(deep).float(), self.dims, 2)
-        return logits
+        return pixel_shuffle(self.head(deep).float())
 
     def start_from_resnet(self, file: Path) -> None:
         """Take whatever fits the encoder from a ResNet's weights."""

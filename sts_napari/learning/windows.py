@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import torch
-from monai.inferers.utils import sliding_window_inference
 from torch import Tensor
 from torch.nn import functional
 
@@ -37,6 +36,8 @@ def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda:
     if window == list(padded.shape[2:]):
         chances = run(padded)
     else:
+        from monai.inferers.utils import sliding_window_inference  # late: slow to import
+
         blended = sliding_window_inference(padded, window, 1, run, OVERLAP, "gaussian")
         chances = torch.as_tensor(blended)
     unpadded: list[slice] = [slice(None), *(slice(0, side) for side in image.shape)]

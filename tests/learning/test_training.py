@@ -128,6 +128,14 @@ def test_training_imports_on_a_bare_server():
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
+def test_a_draft_does_not_wait_for_monai():
+    program = (
+        "import sys, sts_napari.segmenting, sts_napari.jobs.clicker, sts_napari.project.drafting"
+    )
+    program += "; sys.exit('monai' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
 def test_examples_drawn_ahead_in_other_processes_train_alike(monkeypatch):
     here = weights_after(trainer_of(small()), 6)
     monkeypatch.setenv("STS_NAPARI_FEEDERS", "1")
