@@ -47,6 +47,23 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype is not None)
 
 
+class _ShallowSafeConv3d(torch.nn.Conv3d):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if not (input.is_cpu and input.shape[2] < self.kernel_size[0]):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float())
+
+
+def with_sound_gradients(network: Net) -> Net:
+    """In bf16 on a CPU, torch 2.13 and 2.14 give a kernel garbage for a gradient if it is deeper
+    than its input. Such inputs are tiny, so they are convolved in full precision."""
+    for layer in network.modules():
+        if type(layer) is torch.nn.Conv3d:
+            layer.__class__ = _ShallowSafeConv3d
+    return network
+
+
 def _runs_convolutions(device: torch.device, dims: int) -> bool:
     """Older macOS has no 3D convolutions on the GPU."""
     probe = torch.ones((1, 1) + (2,) * dims, device=device)

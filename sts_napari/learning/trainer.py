@@ -17,7 +17,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from sts_napari.errors import UserError
 from sts_napari.files import atomic_write
 from sts_napari.learning import ranks
-from sts_napari.learning.device import Net, autocast, half_precision, place
+from sts_napari.learning.device import Net, autocast, half_precision, place, with_sound_gradients
 from sts_napari.learning.failures import in_plain_words
 from sts_napari.learning.feeding import Draw, feed
 
@@ -70,8 +70,8 @@ class Trainer(Generic[Net]):
     ) -> None:
         self.lesson, self.draw, self.shared = lesson, draw, shared
         self.learning_rate, self.device, self.seed = learning_rate, device, seed
-        self.student = place(copy.deepcopy(network), device).train()
-        self.teacher = copy.deepcopy(self.student).eval()
+        self.teacher = place(copy.deepcopy(network), device).eval()
+        self.student = with_sound_gradients(copy.deepcopy(self.teacher)).train()
         self.optimizer = optimizer(self.student.parameters())
         narrow = half_precision(device) is torch.float16  # small gradients would round to nothing
         self._scaler = torch.GradScaler(device.type, enabled=narrow)
@@ -130,8 +130,9 @@ class Trainer(Generic[Net]):
         self.optimizer.zero_grad()
         self._scaler.scale(loss).backward()
         self._scaler.unscale_(self.optimizer)
-        nn.utils.clip_grad_norm_(self.student.parameters(), 2.0)
-        self._scaler.step(self.optimizer)
+        # In half precision a gradient can overflow, which must not end a long run.
+        if nn.utils.clip_grad_norm_(self.student.parameters(), 2.0).isfinite():
+            self._scaler.step(self.optimizer)
         self._scaler.update()
         self.step += 1
         keep = min(self.step / (self.step + 9), LONGEST_AVERAGE)

@@ -160,6 +160,27 @@ def test_a_lack_of_memory_is_told_in_plain_words(error, words):
         next(Trainer(small().network, lesson, 1e-3, torch.device("cpu")).run_steps(1))
 
 
+def test_one_overflowing_gradient_is_skipped_and_a_broken_loss_is_told():
+    def lesson(step):
+        zero = 0 * step.student(torch.ones(2, 1, 16, 16)).sum()
+        return (zero.sqrt(), zero, zero / 0)[round(3 * step.progress)]
+
+    trainer = Trainer(small().network, lesson, 1e-3, torch.device("cpu"))
+    assert weights_after(trainer, 2, of=3).isfinite().all()
+    with pytest.raises(UserError, match="unstable"):
+        list(trainer.run_steps(3))
+
+
+def test_a_kernel_that_is_deeper_than_its_input_gets_its_true_gradient():
+    torch.manual_seed(0)
+    layer = torch.nn.Conv3d(64, 64, 3, padding=1).to(memory_format=torch.channels_last_3d)
+    image, aim = torch.randn(2, 3, 64, 2, 2, 2) / 300
+    trainer = Trainer(layer, lambda s: (s.student(image) * aim).sum(), 1e-3, torch.device("cpu"))
+    list(trainer.run_steps(1))
+    (layer(image) * aim).sum().backward()
+    assert torch.allclose(trainer.student.weight.grad, layer.weight.grad, atol=3e-6)
+
+
 def test_cutmix_pastes_a_neighbour_and_fourier_mixing_takes_only_its_texture():
     model, rng = small(), np.random.default_rng(0)
     schedule, plain = (
