@@ -13,15 +13,16 @@ import numpy as np
 import torch
 from common import seconds, table
 from medpy.metric import binary
-from trials import build, case, cases, images, remembered_model, trained
+from trials import build, cases, images, remembered_model, trained
 
 from sts_napari.comparing.entries import Entry
 from sts_napari.comparing.leaderboard import write_leaderboard
 from sts_napari.drafters import OwnModel
 from sts_napari.kinds import Kind
 from sts_napari.learning.cookbook import find_recipe, recipe_files
-from sts_napari.learning.model import Model, new_model
+from sts_napari.learning.model import Model
 from sts_napari.learning.pretrained import fetch_all, unfetched
+from sts_napari.learning.run import starting_point
 from sts_napari.learning.samples import labelled_sample, unlabelled_sample
 from sts_napari.scans import Scan
 from sts_napari.scoring.ranking import Ranking
@@ -36,23 +37,17 @@ def learned(name: str) -> Model:
     recipe = find_recipe(name)
 
     def run() -> Model:
-        if recipe.kind is Kind.CBCT:
-            labelled, pool = new_scanner.material(recipe.grid, 0)
-        else:
-            train = images("abdi/train")
-            labelled = [
-                labelled_sample(s.array, (1, 1), label, recipe.grid)
-                for s, label in cases(train[::10])
-            ]
-            pool = [
-                unlabelled_sample(case(p)[0].array, (1, 1), recipe.grid)
-                for p in train
-                if p not in train[::10]
-            ]
         torch.manual_seed(0)
-        return trained(
-            new_model(recipe, pretrained=True), recipe.training, labelled, pool, CORE_SECONDS, 0
-        )
+        start, schedule = starting_point(recipe, None)
+        grid, train = start.recipe.grid, images("abdi/train")
+        if recipe.kind is Kind.CBCT:
+            return trained(start, schedule, *new_scanner.material(grid, 0), CORE_SECONDS, 0)
+        labelled = [
+            labelled_sample(s.array, (1, 1), label, grid) for s, label in cases(train[::10])
+        ]
+        others = cases([path for path in train if path not in train[::10]])
+        pool = [unlabelled_sample(scan.array, (1, 1), grid) for scan, _ in others]
+        return trained(start, schedule, labelled, pool, CORE_SECONDS, 0)
 
     return remembered_model(run, recipe, unfetched(recipe), CORE_SECONDS)
 

@@ -3,8 +3,9 @@
 import hashlib
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -16,7 +17,7 @@ from sts_napari.errors import UserError
 from sts_napari.learning.cookbook import recipe_file
 from sts_napari.learning.model import load_model, new_model, save_model, shipped_model
 from sts_napari.learning.pretrained import unfetched
-from sts_napari.learning.recipe import Recipe, read_recipe
+from sts_napari.learning.recipe import Grid, Recipe, read_recipe
 from sts_napari.learning.run import Run, starting_point, wants_pool
 from sts_napari.progress import Outcome, Progress, Report
 from sts_napari.project.project import Project
@@ -52,7 +53,7 @@ def entries_of_recipes(
                     _train(
                         recipe,
                         cases,
-                        SampleReader(project, recipe.grid, own, outcome, tell),
+                        partial(SampleReader, project, scratch=own, outcome=outcome, tell=tell),
                         contest,
                         file,
                     )
@@ -86,11 +87,16 @@ def _file_name(name: str, recipe: Recipe, cases: Cases, contest: Contest) -> str
 
 
 def _train(
-    recipe: Recipe, cases: Cases, reader: SampleReader, contest: Contest, file: Path
+    recipe: Recipe,
+    cases: Cases,
+    reader_on: Callable[[Grid], SampleReader],
+    contest: Contest,
+    file: Path,
 ) -> None:
     torch.manual_seed(0)
     shipped = shipped_model(recipe.kind)
     start, schedule = starting_point(recipe, None if contest.fresh else shipped)
+    reader = reader_on(start.recipe.grid)
     reader.outcome.notes += unfetched(recipe) if start.blank else []
     labelled = reader.labelled(sorted(cases.training, key=lambda case: case.id), math.inf)
     pool = reader.unlabelled(cases.unlabelled if wants_pool(recipe, schedule) else [], math.inf)

@@ -24,6 +24,7 @@ CHECKPOINT_SHARE, CHECKPOINT_SECONDS = 0.1, 30  # a kill loses no more than the 
 def starting_point(recipe: Recipe, before: Model | None) -> tuple[Model, Schedule]:
     """Go on from `before`, or start blank if the recipe has other networks."""
     if before is None or recipe.networks != before.recipe.networks:
+        recipe = replace(recipe, grid=recipe.training.grid or recipe.grid)
         start, schedule = new_model(recipe, pretrained=True), recipe.training
     else:
         start, schedule = replace(new_model(recipe), blank=False), recipe.retraining

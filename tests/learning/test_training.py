@@ -14,11 +14,11 @@ from sts_napari.learning.inference import draft
 from sts_napari.learning.losses import segmentation_loss
 from sts_napari.learning.material import Material
 from sts_napari.learning.mixing import with_spectrum
-from sts_napari.learning.model import Model, load_model, save_model
+from sts_napari.learning.model import Model, load_model, save_model, shipped_model
 from sts_napari.learning.network import CORE, TOOTH
 from sts_napari.learning.patches import draw_batch
 from sts_napari.learning.recipe import read_recipe
-from sts_napari.learning.run import restrained, trainer_for
+from sts_napari.learning.run import restrained, starting_point, trainer_for
 from sts_napari.learning.samples import labelled_sample, unlabelled_sample
 from sts_napari.learning.strategies import screened
 from sts_napari.learning.trainer import Trainer
@@ -60,6 +60,13 @@ def test_retraining_keeps_its_statistics_and_less_of_what_few_labels_taught():
     moved = torch.cat([weight.flatten() for weight in kept.parameters()]) - before
     assert moved.any() and torch.allclose(moved, (after - before) / 4, atol=1e-6)
     assert torch.allclose(kept.stem[1].running_var, start.network.stem[1].running_var)
+
+
+def test_the_coarse_grid_is_only_for_a_start_from_nothing():
+    recipe = read_recipe(shipped_recipe("cbct"))
+    (blank, _), (going_on, _) = (starting_point(recipe, m) for m in (None, shipped_model("cbct")))
+    assert blank.blank and blank.recipe.grid.spacing == 0.6
+    assert not going_on.blank and going_on.recipe.grid == shipped_model("cbct").recipe.grid
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
