@@ -16,18 +16,22 @@ STRENGTHS = np.array([0, 0.85, 0.85, 0.22])
 
 
 def comparison(scan: Scan, label: Mask, drafts: Sequence[Mask]) -> Image.Image:
-    """One draft, or two side by side. Only the teeth are shown, so no burned-in text.
+    """One draft, or two side by side. Only the true teeth are shown, so no burned-in text.
 
     Of a CBCT, the axial slice where the two differ most, or the one differs most from the label.
     """
     box, width = bounding_box(label | drafts[0] | drafts[-1], margin=8), len(drafts) * WIDTH
     if not label[box].size:
         return Image.new("RGB", (width, 1))
-    planes: list[Array] = [array[box] for array in (scan.array, label, *drafts)]
+    # A stray piece of a draft may lie at the image's edge, where the text is.
+    near, seen = bounding_box(label[box], margin=label.shape[-1] // 40), scan.array[box]
+    shown = np.full_like(seen, seen.min())
+    shown[near] = seen[near]
+    planes: list[Array] = [shown, *(array[box] for array in (label, *drafts))]
     if label.ndim == 3:
         level = ((planes[-2] > 0) != (planes[-1] > 0)).sum(axis=(1, 2)).argmax()
         planes = [array[level] for array in planes]
-    grey, sides = as_greys(planes[0], grey_window(scan.array[box]))[..., None], []
+    grey, sides = as_greys(planes[0], grey_window(seen))[..., None], []
     for draft in planes[2:]:
         sort = 2 * (planes[1] > 0) + (draft > 0)
         tinted = grey + (TINTS[sort] - grey) * STRENGTHS[sort][..., None]

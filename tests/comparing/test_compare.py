@@ -12,6 +12,8 @@ from sts_napari.kinds import Kind
 from sts_napari.project.importing import import_scans
 from sts_napari.project.project import Project
 from sts_napari.project.versions import versions
+from sts_napari.scans.scan import Geometry, Scan
+from sts_napari.scoring.overlays import comparison
 from sts_napari.scoring.teeth import score_teeth
 
 ODD = "=1+1 &lt; $x_$"
@@ -127,3 +129,11 @@ def test_evaluate_scores_each_numbered_tooth(tmp_path, capsys):
     assert 0.5 < score_teeth(prediction, truth).teeth[11].surface_dice == np.mean(apart <= 2) < 1
     assert run("evaluate", tmp_path / "pred", tmp_path / "truth") == 0
     assert capsys.readouterr().out.splitlines()[-1].endswith("0.5000")
+
+
+def test_a_stray_piece_does_not_bring_burned_in_text_into_the_picture():
+    image, truth = grain(0, (100, 400)), np.pad(blocks(11, 12), ((34, 34), (0, 336)))
+    stray = truth.copy()
+    stray[:4, -4:] = 13
+    picture = np.asarray(comparison(Scan(image, Geometry(image.shape, (1, 1))), truth, [stray]))
+    assert picture[:, :50].std() > 40 and not picture[20:, 100:].any() and picture[:4, -12:].any()

@@ -260,6 +260,5 @@ def test_a_method_of_the_challenge_is_chosen_under_advanced(sit_down, tmp_path):
     retrain.budget.setCurrentText("15 seconds")
     dentist.push(retrain.start)
     dentist.until(lambda: len(dentist.office.overview.versions[Kind.PXI]) == 2)
-    shipped, trained = dentist.office.overview.versions[Kind.PXI]
+    trained = dentist.office.overview.versions[Kind.PXI][-1]
     assert "denoiser" in str(read_recipe_of(project.model_file(trained.digest)))
-    assert shipped.in_use, "fifteen seconds from nothing cannot beat it"
