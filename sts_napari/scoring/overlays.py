@@ -23,9 +23,9 @@ def comparison(scan: Scan, label: Mask, drafts: Sequence[Mask]) -> Image.Image:
     box, width = bounding_box(label | drafts[0] | drafts[-1], margin=8), len(drafts) * WIDTH
     if not label[box].size:
         return Image.new("RGB", (width, 1))
-    # A stray piece of a draft may lie at the image's edge, where the text is.
+    # A stray piece of a draft may lie at a panoramic's edge, where the text is.
     near, seen = bounding_box(label[box], margin=label.shape[-1] // 40), scan.array[box]
-    shown = np.full_like(seen, seen.min())
+    shown = np.full_like(seen, seen.min()) if label.ndim == 2 else seen.copy()
     shown[near] = seen[near]
     planes: list[Array] = [shown, *(array[box] for array in (label, *drafts))]
     if label.ndim == 3:
