@@ -210,7 +210,7 @@ class Desk(QObject):
         work, review = self.autosave.unsaved(project, record.case.id)
         shown = work or record.work
         self.sheet = Sheet(record, scan, shown, review or record.review, record.teeth)
-        self.canvas.show_scan(scan, shown and shown.mask, record.teeth)
+        self.canvas.show_scan(scan, shown.mask if shown else None, record.teeth)
         if shown:
             self.stopwatch.time(record.case.id)
         else:

@@ -37,5 +37,5 @@ def pixel_shuffle(blocks: Tensor) -> Tensor:
     """Spread channels over twice the size along each axis. torch's own is only for 2D."""
     size, dims = blocks.shape[2:], blocks.ndim - 2
     order = [axis for first in range(2, 2 + dims) for axis in (first + dims, first)]
-    spread = blocks.unflatten(1, (-1, *[2] * dims)).permute(0, 1, *order)
+    spread: Tensor = blocks.unflatten(1, (-1, *[2] * dims)).permute(0, 1, *order)
     return spread.reshape(len(blocks), -1, *(2 * side for side in size))

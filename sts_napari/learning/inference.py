@@ -28,7 +28,8 @@ FAINT = 0.02
 WHOLE_HEAD, FEW = 1e6, 3  # cubic mm, far more than the box round any dentition; and pieces
 SEAM = 0.04  # the doubt of an unclear border that is as long as the tooth is broad
 ZOOMS = 0.8, 1.6
-SPECK = {2: 60, 3: 250}  # working pixels, by the scan's dimensions
+# Working pixels, by the scan's dimensions: most of a panoramic's teeth; a CBCT's least field.
+SOME_TEETH = {2: 40_000, 3: 10_000}
 TOOTH_MM, CUT = 20.0, 40  # a tooth's length, and the working pixels of a cut through one
 
 
@@ -77,8 +78,8 @@ def finished(
     near = wrong > FAINT
     expected = np.bincount(owners[near], wrong[near], 256)
     sizes = 2 * np.bincount(owners[tooth > 0.5], minlength=256) + expected
-    # The last term keeps one speck in a toothless jaw from making it the most doubted case.
-    doubt = float(expected.sum() / (sizes.sum() + 10 * SPECK[tooth.ndim]))
+    # A few wrong pieces in a toothless jaw teach little, and must not make it the most doubted.
+    doubt = float(expected.sum() / max(sizes.sum(), 2 * SOME_TEETH[tooth.ndim]))
     outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32)
     outline_doubt[0] = 0
     mask = np.zeros(shape, np.uint8)

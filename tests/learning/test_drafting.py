@@ -5,10 +5,11 @@ from making import simulated
 from PIL import Image, ImageDraw, ImageFilter
 from skimage.segmentation import expand_labels
 
+from sts_napari.arrays import whole
 from sts_napari.kinds import Kind
 from sts_napari.learning import windows
 from sts_napari.learning.grid import resize, resize_mask, to_source
-from sts_napari.learning.inference import draft
+from sts_napari.learning.inference import draft, finished
 from sts_napari.learning.model import shipped_model
 from sts_napari.phantom.prostheses import with_prostheses
 from sts_napari.scans import read_mask, read_scan
@@ -118,3 +119,12 @@ def test_a_childs_extra_teeth_are_outlined_and_marked_not_guessed(data):
     result = drafted(Image.open(data / "pxi/hitl-children/image/hitl_08.jpg"))
     unnumbered = set(teeth_in(result.mask)) - FDI
     assert unnumbered and unnumbered <= set(doubtful_teeth(result.tooth_doubts))
+
+
+def test_a_few_wrong_pieces_in_a_toothless_jaw_are_not_the_most_doubted():
+    def doubt(width, chance):
+        owners, tooth = np.zeros((375, 800), np.uint8), np.zeros((375, 800), np.float32)
+        owners[100:200, :width], tooth[100:200, :width] = 11, chance
+        return finished(owners, tooth, np.zeros(256), whole(owners.shape), owners.shape).doubt
+
+    assert 0 < doubt(20, 0.6) < doubt(500, 0.9)

@@ -136,13 +136,15 @@ def test_doubtful_or_unstable_pseudo_labels_are_trusted_less(choose, worse):
     assert doubted.target[2].any() == (choose == "certain")
 
 
-def test_a_course_resumes_within_a_stage(tmp_path):
-    (_, broken), (_, resumed), (_, whole) = (course_of("cbct-rank2") for _ in range(3))
-    next(tick for tick in broken.run_steps(3) if tick.step == 2)
-    broken.save_checkpoint(tmp_path / "checkpoint")
+def test_a_course_resumes_within_a_stage(tmp_path, monkeypatch):
+    monkeypatch.setenv("STS_NAPARI_BF16", "0")
+    (_, unbroken), (_, resumed) = (course_of("cbct-rank2") for _ in range(2))
+    ticks = unbroken.run_steps(3)
+    next(tick for tick in ticks if tick.step == 2)
+    unbroken.save_checkpoint(tmp_path / "checkpoint")
     resumed.load_checkpoint(tmp_path / "checkpoint")
-    assert len([*resumed.run_steps(3)]) == len([*whole.run_steps(3)]) - 2
-    assert torch.allclose(flat(resumed.teacher), flat(whole.teacher), atol=1e-3)
+    assert next(resumed.run_steps(3)).progress == next(ticks).progress == 0.5
+    assert (flat(resumed.teacher) - flat(unbroken.teacher)).abs().mean() < 1e-5
 
 
 def test_time_is_shared_as_the_stages_say():
