@@ -1,5 +1,6 @@
 """Training in several processes under torchrun. The first one leads; the others only learn."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,6 +31,9 @@ def joined() -> Iterator[None]:
     if not launched():
         yield
         return
+    # This module's default arguments hold whatever group exists when it is first imported, as an
+    # optimizer does. A group so held is never freed, and its threads can abort Python's exit.
+    importlib.import_module("torch.distributed.nn.functional")
     backend = "gloo"
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
