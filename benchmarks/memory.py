@@ -12,7 +12,7 @@ import numpy as np
 from common import borrow, command, table
 
 from sts_napari.kinds import Kind
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.project import Project
 from sts_napari.scans import Scan
 from sts_napari.scans.formats import write_scan
@@ -39,7 +39,9 @@ if __name__ == "__main__":
             root, added = Path(folder), 0
             project = Project(root / "project", create=True)
             import_scans(
-                project, making.clinic(root / "done", kind, range(5), np.copy), accept=True
+                project,
+                making.clinic(root / "done", kind, range(5), np.copy),
+                how=Import(accept=True),
             )
             for size in sizes:
                 for seed in range(added, added := size):

@@ -83,7 +83,7 @@ def samples(paths: Sequence[Path], *, labelled: bool = True) -> list[Sample]:
 def from_imagenet(seed: int) -> Model:
     fetch(RESNET)
     torch.manual_seed(seed)
-    return new_model(RECIPE, pretrained=True)
+    return new_model(RECIPE, blank=True)
 
 
 class Stopwatch:

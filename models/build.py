@@ -46,7 +46,7 @@ def one_device(data: Path) -> Path:
 
     def trainer() -> Trainer[Any]:
         fetch(RESNET)
-        start = new_model(recipe, pretrained=True)
+        start = new_model(recipe, blank=True)
         samples = list(pxi_data.samples(data, recipe.grid, without, prostheses=False))
         return segmentation_trainer(start, recipe.training, samples)
 

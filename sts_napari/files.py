@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves either the old content or the new."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,3 +22,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def atomic_copy(source: Path, target: Path) -> None:
+    with source.open("rb") as read, atomic_write(target) as written:
+        shutil.copyfileobj(read, written)

@@ -7,6 +7,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sts_napari.errors import UserError
+from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome, Progress, counted
 
 if TYPE_CHECKING:
@@ -115,7 +117,6 @@ def _import(options: Namespace) -> Outcome:
 
 
 def _status(options: Namespace) -> Outcome:
-    from sts_napari.kinds import Kind
     from sts_napari.project.home import existing_project
     from sts_napari.project.splits import Readiness
     from sts_napari.project.worklist import status
@@ -161,7 +162,6 @@ def _recipes(options: Namespace) -> Outcome:
 
 def _compare(options: Namespace) -> Outcome:
     from sts_napari.comparing.compare import compare_folders, compare_recipes
-    from sts_napari.errors import UserError
     from sts_napari.jobs.tasks import require_minutes
     from sts_napari.project.home import existing_project
     from sts_napari.project.project import is_project
@@ -183,8 +183,6 @@ def _compare(options: Namespace) -> Outcome:
 
 
 def _models(options: Namespace) -> Outcome:
-    from sts_napari.errors import UserError
-    from sts_napari.kinds import Kind
     from sts_napari.project.home import existing_project
     from sts_napari.project.payoff import payoffs
     from sts_napari.project.versions import in_words, use_version, versions

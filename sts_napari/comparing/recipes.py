@@ -1,4 +1,4 @@
-"""Entries from recipes, each trained on a project for the same time. The project is not changed."""
+"""Entries from recipes, each trained on a project for the same time. None is added to it."""
 
 import hashlib
 import math

@@ -85,7 +85,7 @@ class NnUNet:
             if self._meaning.several and not self._meaning.cores:
                 core = _our_cores(scan, seen, tooth.shape, on_window)
             owners, doubts = numbered(self._separated(labels, core, step), tooth > 0.5, step)
-        return finished(owners, tooth, doubts, seen, shape)
+        return finished(owners, tooth, core, doubts, seen, shape)
 
     def _tensors(self) -> dict[str, Tensor]:
         """Each once; the checkpoint has most under three names."""

@@ -3,15 +3,29 @@
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sts_napari.errors import UserError
 from sts_napari.project import home
 
+if TYPE_CHECKING:
+    from sts_napari.gui.panel import Panel
+
+DISPLAYS = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
+
 
 def run_app(path: Path | None) -> None:
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & set(
-        os.environ
-    ):
+    panel = start_app(path)
+    import napari
+
+    try:
+        napari.run()
+    finally:
+        panel.desk.close()
+
+
+def start_app(path: Path | None) -> "Panel":
+    if sys.platform == "linux" and DISPLAYS.isdisjoint(os.environ):
         raise UserError(
             "There is no display to open the window on. See sts-napari --help for the commands."
         )
@@ -21,10 +35,4 @@ def run_app(path: Path | None) -> None:
         raise UserError(
             f"Qt cannot be loaded ({error}). Install sts-napari with the extra pyqt5 or pyqt6."
         ) from error
-    import napari
-
-    panel = open_window(path or next(iter(home.recent()), home.demo_folder()))
-    try:
-        napari.run()
-    finally:
-        panel.desk.close()
+    return open_window(path or next(iter(home.recent()), home.demo_folder()))

@@ -12,12 +12,11 @@ from napari.utils.colormaps import Colormap, DirectLabelColormap
 from qtpy.QtCore import QObject, Signal
 
 from sts_napari.arrays import Array, Box, Mask
-from sts_napari.gui.colours import DOUBT
 from sts_napari.gui.plugin import GRID
 from sts_napari.gui.view import View
 from sts_napari.scans import Scan
 from sts_napari.scans.preview import Greys, grey_window
-from sts_napari.teeth.colours import tooth_colour
+from sts_napari.teeth.colours import DOUBT, tooth_colour
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.survey import Survey
 

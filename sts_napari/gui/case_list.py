@@ -7,8 +7,8 @@ from qtpy.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
 from qtpy.QtGui import QColor, QPainter, QPalette, QPixmap
 from qtpy.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from sts_napari.gui.colours import GRADES
 from sts_napari.gui.office import Office
+from sts_napari.project.terms import GRADE_COLOURS
 from sts_napari.project.worklist import Row
 
 DOUBT_MEANS = "Doubt is how much of its draft the model expects to be wrong."
@@ -90,7 +90,7 @@ class RowPainter(QStyledItemDelegate):
                 painter.setPen(QColor("white"))
             painter.drawText(end, Qt.AlignmentFlag.AlignCenter, right)
 
-        write(top, f"{row.id}  {row.name}", row.grade or "", row.grade and GRADES[row.grade])
+        write(top, f"{row.id}  {row.name}", row.grade or "", row.grade and GRADE_COLOURS[row.grade])
         ink.setAlpha(175)
         write(bottom, describe(row), doubt)
         painter.restore()

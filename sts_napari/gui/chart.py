@@ -6,12 +6,12 @@ from qtpy.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPalette, QPen, QPolygonF
 from qtpy.QtWidgets import QToolTip, QWidget
 
-from sts_napari.gui.colours import DOUBT, GRADES
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.sheet import Sheet
 from sts_napari.project.review import Remark
+from sts_napari.project.terms import GRADE_COLOURS
 from sts_napari.teeth.codes import FDI, LOWER, PRIMARY_LOWER, PRIMARY_UPPER, UPPER
-from sts_napari.teeth.colours import tooth_colour
+from sts_napari.teeth.colours import DOUBT, tooth_colour
 
 COLUMNS, ROWS, MIDLINE = 16, 4, 4
 # The corners beside the primary rows hold the teeth that have no number.
@@ -85,7 +85,7 @@ class Chart(QWidget):
             if sheet and present and (remark := _remark_on(sheet, code)):
                 painter.fillRect(cell, QColor("black"))
                 painter.fillRect(
-                    cell.adjusted(0, cell.height() - 4, 0, 0), QColor(GRADES[remark.grade])
+                    cell.adjusted(0, cell.height() - 4, 0, 0), QColor(GRADE_COLOURS[remark.grade])
                 )
                 painter.setPen(QColor("white"))
             else:

@@ -73,6 +73,11 @@ class Desk(QObject):
         free = sheet and sheet.record.holder is None and not self._busy
         return bool(free and sheet and sheet.work and sheet.previewed is None)
 
+    @property
+    def read_ahead(self) -> bool:
+        """Whether the coming scans are in memory."""
+        return all(scan.done() for scan in self._scans.values())
+
     def open(self, case_id: int | None) -> None:
         self.autosave.flush()
         self.stopwatch.time(None)

@@ -5,12 +5,11 @@ from functools import partial
 
 from qtpy.QtWidgets import QWidget
 
-from sts_napari.gui.colours import GRADES
 from sts_napari.gui.commands import Actions
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.parts import Field, column, row
-from sts_napari.project.terms import Grade, Role, State
+from sts_napari.project.terms import GRADE_COLOURS, Grade, Role, State
 
 
 class GradeBox(QWidget):
@@ -22,13 +21,9 @@ class GradeBox(QWidget):
         for grade, button in self.buttons.items():
             actions[grade].setText(f"{grade.rank + 1}  {grade.capitalize()}")
             actions.on(grade, partial(grading.grade, grade))
-            button.setStyleSheet(
-                f"QToolButton {{ background: {GRADES[grade]}; color: white; padding: 6px 0; }}"
-            )
+            button.setStyleSheet(_style(grade))
         self.hand_in = actions.button("submit")
-        self.hand_in.setStyleSheet(
-            f"QToolButton {{ background: {GRADES[Grade.GOOD]}; color: white; padding: 6px 0; }}"
-        )
+        self.hand_in.setStyleSheet(_style(Grade.GOOD))
         others = (actions.button(name) for name in ("missed", "submit", "aside"))
         self.setLayout(
             column(
@@ -63,3 +58,7 @@ class GradeBox(QWidget):
             "Accept" if case and case.state is State.TOUCH_UP else "Submit"
         )
         self._actions["aside"].setText("Bring back" if case and case.set_aside else "Set aside")
+
+
+def _style(grade: Grade) -> str:
+    return f"QToolButton {{ background: {GRADE_COLOURS[grade]}; color: white; padding: 6px 0; }}"

@@ -8,12 +8,12 @@ from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from sts_napari.arrays import Array
 from sts_napari.gui import pictures
-from sts_napari.gui.colours import DOUBT, GRADES
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import PLANES, Frame
 from sts_napari.gui.tools import Tool, Tools
-from sts_napari.project.terms import Grade
+from sts_napari.project.terms import GRADE_COLOURS, Grade
 from sts_napari.teeth.codes import FDI, is_upper
+from sts_napari.teeth.colours import DOUBT
 
 Label = tuple[QPointF, str, str]  # place, text and colour
 # The letters at the start and the end of each axis, counted from the last.
@@ -82,7 +82,7 @@ class Marks(QObject):
         for remark in (*sheet.review.remarks, *sheet.to_correct):
             at = remark.position
             if remark.code is None and at and (cut is None or abs(at[cut] - frame.cursor[cut]) < 8):
-                yield frame.to_screen(at), "✕", GRADES[Grade.POOR]
+                yield frame.to_screen(at), "✕", GRADE_COLOURS[Grade.POOR]
 
     def _tool(self, painter: QPainter, frame: Frame, mouse: QPointF | None) -> None:
         tools = self._tools

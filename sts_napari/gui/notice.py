@@ -5,12 +5,12 @@ from html import escape
 from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QScrollArea, QSizePolicy
 
-from sts_napari.gui.colours import DOUBT
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.grading import Grading
 from sts_napari.gui.parts import text_label
 from sts_napari.progress import counted
 from sts_napari.project.terms import Role, State
+from sts_napari.teeth.colours import DOUBT
 
 
 class Notice(QScrollArea):

@@ -8,12 +8,12 @@ from qtpy.QtWidgets import QWidget
 from sts_napari.arrays import Array, Box
 from sts_napari.gui import pictures
 from sts_napari.gui.canvas import DOUBT_SHOWN
-from sts_napari.gui.colours import DOUBT
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import PLANES, Frame, fitted
 from sts_napari.gui.marks import Marks
 from sts_napari.gui.steering import Steering, place_of
 from sts_napari.gui.tools import Tool, Tools
+from sts_napari.teeth.colours import DOUBT
 
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 

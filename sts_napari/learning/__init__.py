@@ -1,4 +1,4 @@
 """Networks, training and drafting, on plain arrays in the standard orientation.
 
-Only `recipe` can be imported without torch.
+Only `recipe` and `cookbook` can be imported without torch.
 """

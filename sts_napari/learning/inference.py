@@ -56,31 +56,30 @@ def draft(
     chances = _chances(model, array[seen], spacing, on_window)
     if (wider := _past_cut_teeth(seen, chances[TOOTH].numpy(), spacing, array.shape)) != seen:
         seen, chances = wider, _chances(model, array[wider], spacing, on_window)
-    grid, tooth = model.recipe.grid, chances[TOOTH].numpy()
-    owners = grow_teeth(tooth > REACH, chances[CORE].numpy(), grid.smallest_core)
-    owners = without_specks(owners, tooth > 0.5, grid.smallest_core)
+    grid, tooth, core = model.recipe.grid, chances[TOOTH].numpy(), chances[CORE].numpy()
+    owners = grow_teeth(tooth > REACH, core, grid.smallest_core)
+    inside = tooth > 0.5
+    owners = without_specks(owners, inside, grid.smallest_core)
     step = np.multiply(spacing, array[seen].shape) / tooth.shape
     if array.ndim == 3:
-        owners = without_rods(owners, tooth > 0.5, step.tolist())
+        owners = without_rods(owners, inside, step.tolist())
         if tooth.size * step.prod() > WHOLE_HEAD:
             owners = _without_stray_bones(owners, tooth)
-    owners, number_doubt = numbered(owners, tooth > 0.5, step.tolist(), model.numbering)
-    result = finished(owners, tooth, number_doubt, seen, array.shape)
-    result.tooth_doubts[OUTLINE] += _seam_doubt(owners * (tooth > 0.5), chances[CORE].numpy())
-    return result
+    owners, number_doubt = numbered(owners, inside, step.tolist(), model.numbering)
+    return finished(owners, tooth, core, number_doubt, seen, array.shape)
 
 
 def finished(
-    owners: Mask, tooth: Array, number_doubt: Array, seen: Box, shape: Sequence[int]
+    owners: Mask, tooth: Array, core: Array, number_doubt: Array, seen: Box, shape: Sequence[int]
 ) -> Draft:
-    """A draft from the teeth and the chance of tooth, both on a grid that covers `seen`."""
-    wrong = np.minimum(tooth, 1 - tooth)
+    """A draft from the teeth and the chances of tooth and core, on a grid that covers `seen`."""
+    wrong, teeth = np.minimum(tooth, 1 - tooth), owners * (tooth > 0.5)
     near = wrong > FAINT
     expected = np.bincount(owners[near], wrong[near], 256)
     sizes = 2 * np.bincount(owners[tooth > 0.5], minlength=256) + expected
     # A few wrong pieces in a toothless jaw teach little, and must not make it the most doubted.
     doubt = float(expected.sum() / max(sizes.sum(), 2 * SOME_TEETH[tooth.ndim]))
-    outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32)
+    outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32) + _seam_doubt(teeth, core)
     outline_doubt[0] = 0
     mask = np.zeros(shape, np.uint8)
     mask[seen] = to_source(owners, torch.from_numpy(tooth), mask[seen].shape)

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from sts_napari.learning.appearance import restyle
-from sts_napari.learning.mixing import pieces, with_spectrum
+from sts_napari.learning.mixing import cut_mixed, pieces, with_spectrum
 from sts_napari.learning.patches import Batch, draw_batch
 from sts_napari.learning.recipe import Augment, Schedule
 from sts_napari.learning.samples import Sample
@@ -51,4 +51,4 @@ class Material:
         mixed = with_spectrum(weak, donors, self.schedule.fourier, rng)
         strong = restyle(mixed, self.augment.appearance, rng)
         pasted = pieces(len(weak), self.schedule.patch, self.schedule.cutmix, rng)
-        return Unlabelled(weak, strong.roll(1, 0).where(pasted, strong), pasted)
+        return Unlabelled(weak, cut_mixed(strong, pasted), pasted)

@@ -21,6 +21,11 @@ def pieces(count: int, patch: Sequence[int], chance: float, rng: np.random.Gener
     return where
 
 
+def cut_mixed(patches: Tensor, where: Tensor) -> Tensor:
+    """Each patch, with the one before it showing through its piece."""
+    return patches.roll(1, 0).where(where, patches)
+
+
 def with_spectrum(
     images: Tensor, donors: Tensor, chance: float, rng: np.random.Generator
 ) -> Tensor:

@@ -1,6 +1,6 @@
 """A model: a U-Net with the recipe that it was made by, and the helpers that learned with it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,19 +41,21 @@ class Model:
 
 
 def new_model(
-    recipe: Recipe, channels: tuple[int, int] = SEGMENTS, *, pretrained: bool = False
+    recipe: Recipe, channels: tuple[int, int] = SEGMENTS, *, blank: bool = False
 ) -> Model:
-    """With `pretrained`, encoders start from the weights that have been fetched for them."""
+    """A `blank` one is to be trained, and its encoders start from any weights that were fetched.
+    Otherwise it is only there to be filled with a model's weights."""
     if recipe.method:
         from sts_napari.learning.methods.ensemble import Ensemble
 
-        weights = fetched if pretrained else lambda _: None
-        return Model(recipe, Ensemble(recipe.method, recipe.training.patch, weights), blank=True)
+        weights = fetched if blank else lambda _: None
+        ensemble = Ensemble(recipe.method, recipe.training.patch, weights)
+        return Model(recipe, ensemble, blank=blank)
     assert recipe.network
     network = ResidualUNet(recipe.kind.dims, recipe.network, *channels)
-    if pretrained and RESNET in repositories(recipe) and (file := fetched(RESNET)):
+    if blank and RESNET in repositories(recipe) and (file := fetched(RESNET)):
         network.start_from_resnet(file)
-    return Model(recipe, network, blank=True)
+    return Model(recipe, network, blank=blank)
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -79,9 +81,7 @@ def load_model(path: Path, channels: tuple[int, int] = SEGMENTS) -> Model:
         if NUMBERING in header:
             fill(numbering := NumberingNetwork(**header.pop(NUMBERING)), NUMBERING)
         if CLICKS in header:
-            clicks = replace(
-                new_model(parse_recipe(header.pop(CLICKS)), CLICK_CHANNELS), blank=False
-            )
+            clicks = new_model(parse_recipe(header.pop(CLICKS)), CLICK_CHANNELS)
             fill(clicks.network, CLICKS)
         simulated = bool(header.pop("simulated", False))
         model = new_model(parse_recipe(header), channels)

@@ -1,7 +1,7 @@
 """A recipe: everything that differs between two models, as data."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -87,7 +87,7 @@ class Schedule:
     frozen_norms: bool = False
     restraint: float = 0.0
     # For a network that starts blank, this takes the place of the recipe's grid.
-    grid: Grid | None = field(default=None, repr=False)
+    grid: Grid | None = None
     # The length of a run that is given no time budget.
     steps: int = 1000
 

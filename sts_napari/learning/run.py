@@ -25,9 +25,9 @@ def starting_point(recipe: Recipe, before: Model | None) -> tuple[Model, Schedul
     """Go on from `before`, or start blank if the recipe has other networks."""
     if before is None or recipe.networks != before.recipe.networks:
         recipe = replace(recipe, grid=recipe.training.grid or recipe.grid)
-        start, schedule = new_model(recipe, pretrained=True), recipe.training
+        start, schedule = new_model(recipe, blank=True), recipe.training
     else:
-        start, schedule = replace(new_model(recipe), blank=False), recipe.retraining
+        start, schedule = new_model(recipe), recipe.retraining
         start.network.load_state_dict(before.network.state_dict())
     strategy_named(schedule.strategy)  # a typing mistake should not cost the reading of every scan
     return start, schedule

@@ -10,6 +10,7 @@ from sts_napari.errors import UserError
 from sts_napari.learning.device import best_device
 from sts_napari.learning.losses import seam_loss, segmentation_loss
 from sts_napari.learning.material import Drawn, Material
+from sts_napari.learning.mixing import cut_mixed
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import CHANNELS, TOOTH, ResidualUNet
 from sts_napari.learning.patches import Batch
@@ -37,8 +38,7 @@ def mean_teacher(schedule: Schedule, judge: Judge, step: Step) -> Tensor:
     with torch.no_grad():
         chance = step.teacher(weak).sigmoid()
     taught, sure = (
-        part.roll(1, 0).where(pasted, part).float()
-        for part in (chance > 0.5, screened(chance, schedule))
+        cut_mixed(part, pasted).float() for part in (chance > 0.5, screened(chance, schedule))
     )
     # One pass for both, so that batch normalisation sees them as one population.
     logits = step.student(torch.cat([batch.image, strong]))

@@ -14,13 +14,12 @@ from sts_napari.files import atomic_write
 from sts_napari.progress import Outcome, Progress, Report, counted, silent
 from sts_napari.project.copying import copy_tables
 from sts_napari.project.database import sqlite_engine
-from sts_napari.project.project import DATABASE, Project
+from sts_napari.project.project import DATABASE, LASTING_FOLDERS, Project
 from sts_napari.project.schema import Case
 from sts_napari.project.sources import all_files, source_of
 from sts_napari.project.verifying import check_project
 
-# These never change, so they can be copied while people work. Drafts are simply made again.
-LASTING = "revisions", "models", ".cache/thumbnails", ".cache/comparisons"
+# Drafts are simply made again.
 NO_DRAFT_OR_HOLD = dict.fromkeys(("draft_digest", "draft_model_id", "doubt", "held_by"))
 
 
@@ -41,7 +40,7 @@ def back_up(project: Project, path: Path, report: Report = silent) -> Outcome:
         archive.write(Path(scratch, DATABASE), DATABASE, zipfile.ZIP_DEFLATED)
         scans = [all_files(source_of(project, case)) for case in cases if not case.second]
         inside = [files for files in scans if files[0].is_relative_to(project.folder)]
-        lasting = [f for part in LASTING for f in (project.folder / part).glob("[!.]*")]
+        lasting = [f for part in LASTING_FOLDERS for f in (project.folder / part).glob("[!.]*")]
         files = dict.fromkeys(lasting + [file for files in inside for file in files])
         for index, one in enumerate(files):
             report(Progress(f"Copying file {index + 1} of {len(files)}", index / len(files)))

@@ -14,14 +14,14 @@ from sts_napari.project.project import Project, case_of
 from sts_napari.project.sources import load_scan
 from sts_napari.project.store import Packed, write_packed
 from sts_napari.project.versions import model_in_use
-from sts_napari.project.worklist import worklist
+from sts_napari.project.worklist import all_rows, worklist
 
 _load_model = lru_cache(maxsize=2)(load_drafter)
 
 
 def undrafted(project: Project, also: Collection[int] = ()) -> list[int]:
     """Untouched cases, and those in `also`, that lack a draft by the model in use."""
-    rows = worklist(project)
+    rows = all_rows(project) if project.is_team else worklist(project)
     if project.is_team:  # so that the team's computers do not all draft the same case
         random.Random(project.token).shuffle(rows)
     in_use = {kind: model_in_use(project, kind).id for kind in {row.kind for row in rows}}

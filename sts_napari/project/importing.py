@@ -48,6 +48,9 @@ class Import:
     simulated: bool = False
 
 
+USUAL = Import()
+
+
 def scans_at(*sources: Path, known: Collection[Source] = ()) -> Found:
     """Like `find_scans`, but sources with nothing to import are an error."""
     for source in sources:
@@ -63,15 +66,14 @@ def scans_at(*sources: Path, known: Collection[Source] = ()) -> Found:
 def import_scans(
     project: Project,
     *sources: Path,
-    accept: bool = False,
-    how: Import | None = None,
+    how: Import = USUAL,
     report: Report = silent,
 ) -> Outcome:
     """Add files and everything in folders. Running it again adds only what is new."""
     report(Progress("Looking for scans", 0))
     known = _known(project)
     found = scans_at(*(source.resolve() for source in sources), known=known.keys())
-    return import_found(project, found, how or Import(accept), report, known)
+    return import_found(project, found, how, report, known)
 
 
 def import_found(

@@ -21,9 +21,9 @@ class Work:
     mask: Mask
     separated: bool = True  # False if it began as a binary mask, whose pieces are not teeth
     model_id: int | None = None
-    # The digest of the draft that it began as, which a newer draft may have replaced since.
+    # Set only if it was read as a draft: then a mask with this digest holds nobody's work.
     began_as: str | None = None
-    origin: Packed | None = None  # that draft; unlike `began_as`, it is stored with the mask
+    origin: Packed | None = None  # the draft behind it, which is stored with it
     based_on: int | None = None  # the case's version when it was read
 
 

@@ -10,7 +10,7 @@ from sts_napari.errors import UserError
 from sts_napari.project.named_values import read_value, write_value
 from sts_napari.project.project import Project, is_project
 from sts_napari.project.schema import Case
-from sts_napari.project.sources import link, source_of
+from sts_napari.project.sources import link, source_of, stamp_of
 from sts_napari.scans.source import Source
 
 ORIGIN = "origin"
@@ -54,6 +54,6 @@ def _found_again(project: Project, scans: Path) -> dict[int, Source]:
             source_of(project, case), path=scans / Path(case.scan_path).relative_to(origin)
         )
         with suppress(OSError):
-            if sum(file.stat().st_size for file in source.files) == case.scan_size:
+            if stamp_of(source)[0] == case.scan_size:
                 found[case.id] = source
     return found if 2 * len(found) > len(lost) else {}

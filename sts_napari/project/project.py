@@ -21,6 +21,8 @@ from sts_napari.settings import own_name
 DATABASE = "project.sqlite"
 TEAM = "team.json"  # in its place, names the server
 MASK_FOLDERS = "revisions", "work", "drafts"
+# Their files never change, so they can be copied while people work.
+LASTING_FOLDERS = "revisions", "models", ".cache/thumbnails", ".cache/comparisons"
 
 
 class LoginError(UserError):

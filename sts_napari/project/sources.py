@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sts_napari.errors import UnreadableError
-from sts_napari.files import atomic_write
+from sts_napari.files import atomic_copy
 from sts_napari.project.project import Project
 from sts_napari.project.schema import Case
 from sts_napari.scans import Scan, read_scan
@@ -36,7 +35,7 @@ def link(folder: Path, case: Case, source: Source) -> None:
     case.scan_path, case.scan_way, case.scan_details = str(path), None, source.details
     with suppress(ValueError):  # on Windows there is no way to another drive
         case.scan_way = Path(os.path.relpath(path, folder)).as_posix()
-    case.scan_size, case.scan_modified = _stamp(source)
+    case.scan_size, case.scan_modified = stamp_of(source)
 
 
 def shared_copy(folder: Path, source: Source, digest: str) -> Source:
@@ -47,8 +46,7 @@ def shared_copy(folder: Path, source: Source, digest: str) -> Source:
     copy = replace(source, path=folder / COPIES / digest[:16] / source.path.name)
     for original in all_files(source):
         target = copy.path.parent / os.path.relpath(original, source.path.parent)
-        with original.open("rb") as read, atomic_write(target) as written:
-            shutil.copyfileobj(read, written)
+        atomic_copy(original, target)
     return copy
 
 
@@ -66,14 +64,14 @@ def source_of(project: Project, case: Case) -> Source:
     near = Path(os.path.normpath(project.folder / (case.scan_way or case.scan_path)))
     source = Source.from_details(near, case.name, case.kind, case.scan_details)
     with suppress(OSError):
-        if str(near) == case.scan_path or _stamp(source)[0] == case.scan_size:
+        if str(near) == case.scan_path or stamp_of(source)[0] == case.scan_size:
             return source
     return Source.from_details(Path(case.scan_path), case.name, case.kind, case.scan_details)
 
 
 def looks_unchanged(project: Project, case: Case) -> bool:
     try:
-        return _stamp(source_of(project, case)) == (case.scan_size, case.scan_modified)
+        return stamp_of(source_of(project, case)) == (case.scan_size, case.scan_modified)
     except OSError:
         return False
 
@@ -97,7 +95,7 @@ def geometry_of(case: Case) -> Geometry:
     )
 
 
-def _stamp(source: Source) -> tuple[int, int]:
+def stamp_of(source: Source) -> tuple[int, int]:
     """The files' size together, and when the newest was changed."""
     states = [file.stat() for file in source.files]
     return sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)

@@ -15,12 +15,12 @@ from sts_napari.progress import Outcome, Progress, Report, silent
 from sts_napari.project.copying import copy_tables
 from sts_napari.project.database import server_engine, server_url
 from sts_napari.project.home import MOVED
-from sts_napari.project.project import DATABASE, MASK_FOLDERS, TEAM, Project
+from sts_napari.project.project import DATABASE, LASTING_FOLDERS, MASK_FOLDERS, TEAM, Project
 from sts_napari.project.schema import Case
 from sts_napari.project.sources import link, load_scan, looks_unchanged, shared_copy, source_of
 from sts_napari.settings import remember_login
 
-OURS = (*MASK_FOLDERS, "models", ".cache/thumbnails", ".cache/comparisons")
+OURS = {*MASK_FOLDERS, *LASTING_FOLDERS}
 
 
 def make_team(

@@ -1,6 +1,5 @@
 """A project's models. Every one is kept, and one of each kind is in use."""
 
-import shutil
 from datetime import UTC
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from sts_napari.errors import UserError
-from sts_napari.files import atomic_write
+from sts_napari.files import atomic_copy
 from sts_napari.kinds import Kind
 from sts_napari.project.project import Project
 from sts_napari.project.schema import ModelVersion
@@ -59,8 +58,7 @@ def add_version(
     project: Project, db: Session, version: ModelVersion, weights: Path, *, use: bool
 ) -> None:
     version.digest = file_digest(weights)
-    with weights.open("rb") as source, atomic_write(project.model_file(version.digest)) as copy:
-        shutil.copyfileobj(source, copy)
+    atomic_copy(weights, project.model_file(version.digest))
     last = db.scalar(select(func.max(ModelVersion.number)).where(ModelVersion.kind == version.kind))
     version.number = (last or 0) + 1
     db.add(version)
@@ -70,8 +68,7 @@ def add_version(
 
 def save_version(project: Project, version: ModelVersion, path: Path) -> None:
     """One file with the model, its helpers and its recipe, and nothing of any case."""
-    with project.model_file(version.digest).open("rb") as source, atomic_write(path) as copy:
-        shutil.copyfileobj(source, copy)
+    atomic_copy(project.model_file(version.digest), path)
 
 
 def use_version(project: Project, kind: Kind, number: int) -> None:

@@ -4,6 +4,8 @@ import colorsys
 
 from sts_napari.teeth.codes import FDI, is_upper, row_of
 
+DOUBT = "#ffb000"
+
 
 def tooth_colour(code: int) -> tuple[float, float, float]:
     """Fixed for each number, far from its neighbours' and its opponent's. Unnumbered is pale."""

@@ -9,7 +9,7 @@ from medpy.metric.binary import __surface_distances as medpy_distances
 
 from sts_napari.cli.main import main
 from sts_napari.kinds import Kind
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.project import Project
 from sts_napari.project.versions import versions
 from sts_napari.scans.scan import Geometry, Scan
@@ -93,7 +93,9 @@ def test_wrong_entries_are_refused(folders, capsys, entries, message):
 
 def test_recipes_are_ranked_on_the_check_cases_and_a_second_run_trains_nothing(tmp_path, capsys):
     project = Project(tmp_path / "project", create=True)
-    import_scans(project, clinic(tmp_path / "done", Kind.PXI, range(5), np.copy), accept=True)
+    import_scans(
+        project, clinic(tmp_path / "done", Kind.PXI, range(5), np.copy), how=Import(accept=True)
+    )
     import_scans(project, clinic(tmp_path / "pool", Kind.PXI, range(5, 7)))
     out = tmp_path / "out"
     assert run("compare", project.folder, "pxi", "cbct-rank6", "-o", out) == 1

@@ -19,7 +19,7 @@ from sts_napari.kinds import Kind
 from sts_napari.learning import run
 from sts_napari.project import retraining
 from sts_napari.project.drafting import draft_all
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 from sts_napari.project.schema import ModelCase
@@ -100,7 +100,9 @@ def test_teeth_that_it_finds_as_one_class_are_separated_and_numbered(folder, mon
 
 def test_it_drafts_for_a_project_and_its_drafts_teach_our_model(folder, tmp_path, monkeypatch):
     project = Project(tmp_path / "project", create=True)
-    import_scans(project, clinic(tmp_path / "old", Kind.CBCT, range(5), np.copy), accept=True)
+    import_scans(
+        project, clinic(tmp_path / "old", Kind.CBCT, range(5), np.copy), how=Import(accept=True)
+    )
     for seed in range(3):
         write_scan(tmp_path / f"new/{seed}.nii.gz", plain_scan(seed)[0])
     import_scans(project, tmp_path / "new")

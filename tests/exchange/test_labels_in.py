@@ -11,7 +11,7 @@ from pycocotools import mask as runs
 from sts_napari.errors import UnreadableError
 from sts_napari.exchange.reading import read_label
 from sts_napari.kinds import Kind
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 from sts_napari.project.worklist import worklist
@@ -155,7 +155,7 @@ def test_a_mask_with_a_fault_is_reported_and_not_accepted(tmp_path):
         save_png(tmp_path / f"in/label/{name}.png", mask)
     project = Project(tmp_path / "project", create=True)
     for _ in range(2):
-        problems = import_scans(project, tmp_path / "in", accept=True).problems
+        problems = import_scans(project, tmp_path / "in", how=Import(accept=True)).problems
         for problem, words in zip(
             problems,
             ("1 slice filled", "lower quadrants are mirrored", "filled with one value"),

@@ -29,7 +29,7 @@ from sts_napari.errors import UserError
 from sts_napari.exchange.choices import FORMATS, Export
 from sts_napari.exchange.polygons import polygons_of
 from sts_napari.project.exporting import export
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_case_scan, read_record
 from sts_napari.project.project import Project
@@ -160,7 +160,9 @@ def test_the_formats_for_pictures(both):
 @pytest.mark.parametrize("name", ["masks", "slicer", "labelme", "coco", "nnunet"])
 def test_a_data_set_comes_back_in_whole(both, tmp_path, name):
     again = Project(tmp_path / "again", create=True)
-    assert not import_scans(again, exported(both, name, images=True), accept=True).problems
+    assert not import_scans(
+        again, exported(both, name, images=True), how=Import(accept=True)
+    ).problems
     for case in (1, 2)[: 1 + (FORMATS[name].only is None)]:
         assert np.array_equal(read_record(again, case).work.mask, read_record(both, case).work.mask)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from making import blocks, clinic, grain, save_png, tiny_project
 from qtpy.QtCore import QPoint, QRect
 from qtpy.QtTest import QTest
@@ -14,7 +15,7 @@ from sts_napari.gui.commands import COMMANDS, keys_in_words
 from sts_napari.kinds import Kind
 from sts_napari.learning.weights import read_recipe_of
 from sts_napari.project import home, spool
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
@@ -92,13 +93,18 @@ def test_worklist_search_filter_keys_and_unreadable_files(sit_down, tmp_path):
     )
 
 
-def test_cancelling_or_killing_workers_costs_nothing(sit_down, tmp_path):
+@pytest.fixture
+def ready_to_retrain(sit_down, tmp_path):
     project = Project(tmp_path / "project", create=True)
-    import_scans(
-        project, clinic(tmp_path / "old", Kind.PXI, range(5), lambda mask: mask), accept=True
-    )
+    labelled = clinic(tmp_path / "old", Kind.PXI, range(5), np.copy)
+    import_scans(project, labelled, how=Import(accept=True))
     dentist = sit_down(project.folder)
     dentist.settle()
+    return dentist
+
+
+def test_cancelling_or_killing_workers_costs_nothing(ready_to_retrain):
+    dentist, project = ready_to_retrain, ready_to_retrain.office.project
     retrain = dentist.panel.retrain
     dentist.tab(2)
     dentist.push(retrain.start)
@@ -230,13 +236,8 @@ def test_neither_undo_nor_a_stroke_under_way_reaches_into_the_next_case(sit_down
     assert np.array_equal(read_record(project, 1).work.mask, expected)
 
 
-def test_a_method_of_the_challenge_is_chosen_under_advanced(sit_down, tmp_path):
-    project = Project(tmp_path / "project", create=True)
-    import_scans(
-        project, clinic(tmp_path / "old", Kind.PXI, range(5), lambda mask: mask), accept=True
-    )
-    dentist = sit_down(project.folder)
-    dentist.settle()
+def test_a_method_of_the_challenge_is_chosen_under_advanced(ready_to_retrain):
+    dentist, project = ready_to_retrain, ready_to_retrain.office.project
     retrain, advanced = dentist.panel.retrain, dentist.panel.retrain.advanced
     dentist.tab(2)
     assert not advanced.isVisible()

@@ -4,7 +4,7 @@ from making import clinic, generous
 from qtpy.QtWidgets import QLabel
 
 from sts_napari.kinds import Kind
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
 
@@ -30,7 +30,9 @@ def paint_beside_a_tooth(dentist):
 def test_open_draft_correct_grade_retrain_and_reopen(kind, sit_down, tmp_path):
     project = Project(tmp_path / "project", create=True)
     import_scans(project, clinic(tmp_path / "new", kind, range(6)))
-    import_scans(project, clinic(tmp_path / "old", kind, range(6, 14), generous), accept=True)
+    import_scans(
+        project, clinic(tmp_path / "old", kind, range(6, 14), generous), how=Import(accept=True)
+    )
     dentist = sit_down(project.folder)
     dentist.settle()
     dentist.until(lambda: all(dentist.row(case).doubt is not None for case in range(1, 7)))

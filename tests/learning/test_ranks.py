@@ -13,7 +13,7 @@ from making import clinic, generous
 from small_models import small, trainer_of, weights_after
 
 from sts_napari.kinds import Kind
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.project import Project
 from sts_napari.project.versions import versions
 
@@ -52,7 +52,9 @@ def test_two_processes_learn_what_one_does_from_both_their_batches(torchrun, tmp
 @pytest.mark.parametrize("recipe", ["pxi", "pxi-rank11"])
 def test_the_train_command_runs_under_torchrun_and_adds_one_model(torchrun, tmp_path, recipe):
     project = Project(tmp_path / "project", create=True)
-    import_scans(project, clinic(tmp_path / "in", Kind.PXI, range(5), generous), accept=True)
+    import_scans(
+        project, clinic(tmp_path / "in", Kind.PXI, range(5), generous), how=Import(accept=True)
+    )
     result = torchrun(
         "-m", "sts_napari", "train", project.folder, "--minutes", "0.1", "--recipe", recipe
     )

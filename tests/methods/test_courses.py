@@ -76,7 +76,7 @@ def test_a_warm_start_goes_on_from_averaged_weights_and_steps_by_lion():
 def test_the_teeth_network_is_told_where_the_jaws_are():
     course, (_, jaws, teeth), _ = turns_of("cbct-rank1")
     upper, lower, _ = drawn_from(jaws).labelled[0].target > 0
-    true = course.labelled[0].target[TOOTH] > 127
+    true = course.samples.labelled[0].target[TOOTH] > 127
     assert np.nonzero(upper)[0].max() < np.nonzero(lower)[0].min()
     assert (upper | lower)[true].all() and 1.3 * true.sum() < (
         upper | lower
@@ -90,10 +90,10 @@ def test_the_teeth_network_is_told_where_the_jaws_are():
 
 def test_labels_are_cleaned_before_they_teach():
     _, course = course_of("cbct-rank2")
-    target = course.labelled[0].target.copy()
+    target = course.samples.labelled[0].target.copy()
     target[TOOTH, 1, 1, 1] = 255
-    course.labelled = [replace(course.labelled[0], target=target)]
-    (cleaned,), _ = course._samples(course.turns[0].stage, lambda: False)
+    course.samples.labelled = [replace(course.samples.labelled[0], target=target)]
+    (cleaned,), _ = course.samples.of(course.turns[0].stage, [0], lambda: False)
     assert (
         not cleaned.target[TOOTH, 1, 1, 1]
         and cleaned.target[TOOTH].sum() > 0.8 * target[TOOTH].sum()
@@ -105,7 +105,7 @@ def test_a_pair_learns_from_disjoint_halves_and_at_last_from_the_cropped_region(
     assert drawn_from(first).unlabelled and torch.equal(started, flat(first.teacher).repeat(2))
     one, other = drawn_from(whole).one, drawn_from(whole).other
     assert not ids([*one.labelled, *one.pseudo]) & ids([*other.labelled, *other.pseudo])
-    assert drawn_from(cropped).one.labelled[0].image.size < course.labelled[0].image.size
+    assert drawn_from(cropped).one.labelled[0].image.size < course.samples.labelled[0].image.size
 
 
 class Fixed:
@@ -162,6 +162,8 @@ def test_time_is_shared_as_the_stages_say():
 def test_made_labels_stay_on_disk_beside_their_scans(tmp_path):
     start, course = course_of("pxi-rank11")
     pool = material(start.recipe.kind, start.recipe.grid)[1]
-    course.unlabelled = [sample.on_disk(tmp_path / str(index)) for index, sample in enumerate(pool)]
+    course.samples.unlabelled = [
+        sample.on_disk(tmp_path / str(index)) for index, sample in enumerate(pool)
+    ]
     [*course.run_steps(1)]
-    assert [sample.target.parent for sample in course.pseudo.values()] == [tmp_path] * 2
+    assert [sample.target.parent for sample in course.samples.pseudo.values()] == [tmp_path] * 2

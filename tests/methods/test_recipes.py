@@ -106,7 +106,7 @@ def test_fetched_weights_start_the_encoder(tmp_path, monkeypatch):
     published = timm.create_model("convnext_atto").state_dict()
     save_file(published, tmp_path / "model.safetensors")
     monkeypatch.setattr(model, "fetched", lambda _: tmp_path / "model.safetensors")
-    encoder = new_model(recipe, pretrained=True).network.member("upernet").body.encoder.model
+    encoder = new_model(recipe, blank=True).network.member("upernet").body.encoder.model
     assert torch.equal(
         encoder.stages_1.blocks[0].conv_dw.weight, published["stages.1.blocks.0.conv_dw.weight"]
     )

@@ -18,7 +18,7 @@ from sts_napari.progress import Outcome
 from sts_napari.project import teaching, versions
 from sts_napari.project.bringing import bring_model
 from sts_napari.project.drafting import draft_all, draft_case, undrafted
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import read_record
 from sts_napari.project.project import Project
@@ -35,7 +35,9 @@ from sts_napari.shipped import shipped_recipe, shipped_weights
 
 def project_of(tmp_path, label, accepted=5, unlabelled=0):
     project = Project(tmp_path / "project", create=True)
-    import_scans(project, clinic(tmp_path / "old", Kind.PXI, range(accepted), label), accept=True)
+    import_scans(
+        project, clinic(tmp_path / "old", Kind.PXI, range(accepted), label), how=Import(accept=True)
+    )
     if unlabelled:
         import_scans(project, clinic(tmp_path / "new", Kind.PXI, range(5, 5 + unlabelled)))
     return project

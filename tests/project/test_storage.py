@@ -16,7 +16,7 @@ from making import blocks, grain, save_png, tiny_project
 from sts_napari.errors import UnreadableError, UserError
 from sts_napari.project import home
 from sts_napari.project.database import HEAD, MIGRATIONS
-from sts_napari.project.importing import import_scans
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import open_for_work, read_case_scan, read_record
 from sts_napari.project.project import Project
@@ -73,7 +73,7 @@ def test_importing_goes_on_past_bad_files_and_adds_only_what_is_new(tmp_path):
     assert not read_record(project, 1).work.separated
 
     assert import_scans(project, source).summary == "Added 0 cases; 3 already in the project."
-    import_scans(project, source, accept=True)
+    import_scans(project, source, how=Import(accept=True))
     assert status(project)["states"]["accepted"] == 1
 
 
@@ -82,7 +82,9 @@ def test_an_imported_mask_never_replaces_a_dentists_work(tmp_path):
     project = tiny_project(tmp_path, 1)
     save_work(project, 1, Work(blocks(11)))
     save_png(tmp_path / "scans/scan 1_mask.png", blocks(21))
-    assert "not taken" in import_scans(project, tmp_path / "scans", accept=True).notes[0]
+    assert (
+        "not taken" in import_scans(project, tmp_path / "scans", how=Import(accept=True)).notes[0]
+    )
     assert np.array_equal(read_record(project, 1).work.mask, blocks(11))
 
 

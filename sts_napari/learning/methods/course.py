@@ -1,7 +1,6 @@
 """Taking a method through its stages. Each network's turn is a run of the one trainer."""
 
 import copy
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,28 +8,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sts_napari.files import atomic_write
-from sts_napari.learning import ranks
 from sts_napari.learning.device import best_device, place
 from sts_napari.learning.failures import in_plain_words
-from sts_napari.learning.methods import targets
 from sts_napari.learning.methods.criterion import Criterion
 from sts_napari.learning.methods.ensemble import Ensemble
 from sts_napari.learning.methods.material import Halves, StageMaterial
 from sts_napari.learning.methods.optimizers import new_optimizer
-from sts_napari.learning.methods.plan import Labelling, Stage
-from sts_napari.learning.methods.pseudo_labels import most_trusted, pseudo_label
+from sts_napari.learning.methods.plan import Stage
+from sts_napari.learning.methods.stage_samples import StageSamples
 from sts_napari.learning.methods.strategies import Pair, new_strategy
 from sts_napari.learning.recipe import Augment, Schedule
 from sts_napari.learning.samples import Sample
 from sts_napari.learning.trainer import Step, Tick, Trainer
 
 LABELLING_SHARE = 0.3  # of a stage's time at most; the scans that are not reached teach nothing
-LEAST_LABELLED = 2
 
 
 @dataclass(frozen=True)
@@ -55,12 +50,10 @@ class Course:
         self.device = best_device(len(schedule.patch))
         self.teacher, self.method = place(copy.deepcopy(start), self.device), start.method
         self.schedule, self.augment, self.seed = schedule, augment, seed
-        self.labelled, self.unlabelled = labelled, unlabelled
-        self.pseudo: dict[int, Sample] = {}  # by the index of the unlabelled scan
+        self.samples = StageSamples(self.teacher, labelled, unlabelled)
         self.turns, self.turn, self.step = [*_turns(start)], 0, 0
         self._trainer: Trainer[nn.Module] | None = None
         self._resumed: dict[str, Any] | None = None
-        self._files = 0
 
     def run_steps(self, steps: int) -> Iterator[Tick]:
         """So many steps in each turn."""
@@ -117,7 +110,8 @@ class Course:
             while self.turn < len(self.turns):
                 turn = self.turns[self.turn]
                 if turn.stage is not prepared:
-                    prepared, samples = turn.stage, self._samples(turn.stage, timer())
+                    prepared = turn.stage
+                    samples = self.samples.of(turn.stage, [self.seed, self.turn], timer())
                 self._trainer = trainer = self._new_trainer(turn, *samples)
                 for tick in run(trainer):
                     self._keep_checkpoints(turn, trainer)
@@ -125,54 +119,6 @@ class Course:
                     if tick.progress == 1:  # before the tick, at which the caller may save
                         self._finish(turn, trainer)
                     yield Tick(self.step, self._progress(), tick.loss)
-
-    def _samples(self, stage: Stage, late: Callable[[], bool]) -> tuple[list[Sample], list[Sample]]:
-        """The labelled and the pseudo-labelled scans, as this stage learns from them."""
-        labelled = list(self.labelled[: math.ceil(stage.part * len(self.labelled))])
-        if how := stage.labels:
-            self._label_pool(how, late)
-            if how.also_labelled:
-                labelled = [one if late() else self._labelled_by(how, one)[0] for one in labelled]
-        changes = [
-            change
-            for change, wanted in (
-                (targets.cleaned, self.method.clean_labels),
-                (targets.cropped, stage.cropped),
-                (targets.of_jaws, stage.learns == "jaws"),
-            )
-            if wanted
-        ]
-        pseudo = [*self.pseudo.values()] if how else []
-        for change in changes:
-            labelled, pseudo = ([self._kept(change(s), s) for s in of] for of in (labelled, pseudo))
-        return labelled, pseudo
-
-    def _label_pool(self, how: Labelling, late: Callable[[], bool]) -> None:
-        rng = np.random.default_rng([self.seed, self.turn])
-        earlier = self.pseudo if how.choose == "rest" else {}
-        order = [index for index in rng.permutation(len(self.unlabelled)) if index not in earlier]
-        keep = how.keep
-        if how.choose == "random":  # no use in labelling those that will not be drawn
-            order, keep = order[: math.ceil(keep * len(order))], 1
-        made: dict[int, Sample] = {}
-        trust = {}
-        for index in order:
-            if len(made) >= LEAST_LABELLED and late():
-                break
-            made[index], trust[index] = self._labelled_by(how, self.unlabelled[index])
-        self.pseudo = earlier | {index: made[index] for index in most_trusted(trust, keep)}
-
-    def _labelled_by(self, how: Labelling, sample: Sample) -> tuple[Sample, float]:
-        made, trust = pseudo_label(self.teacher, how, sample)
-        separated = any(one.separated for one in self.labelled)
-        return self._kept(replace(made, separated=separated), sample), trust
-
-    def _kept(self, made: Sample, source: Sample) -> Sample:
-        """On disk beside its source, if that is, so that memory does not grow with the pool."""
-        if not isinstance(source.image, Path):
-            return made
-        self._files += 1
-        return made.on_disk(source.image.with_name(f"made-{ranks.rank()}-{self._files}"))
 
     def _new_trainer(
         self, turn: Turn, labelled: list[Sample], pseudo: list[Sample]
@@ -184,7 +130,7 @@ class Course:
                 weights = self.teacher.member(source, one[1]).state_dict()
                 self.teacher.member(*one).load_state_dict(weights)
         members = [self.teacher.member(*one) for one in turn.copies]
-        pool = () if stage.strategy in ("supervised", "co-training") else self.unlabelled
+        pool = () if stage.strategy in ("supervised", "co-training") else self.samples.unlabelled
 
         def material(taught: Sequence[Sample], guessed: Sequence[Sample]) -> StageMaterial:
             views = 2 if stage.strategy == "unimatch" else 1

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sts_napari.learning.material import Drawn
+from sts_napari.learning.mixing import cut_mixed
 from sts_napari.learning.network import CHANNELS
 from sts_napari.learning.recipe import Schedule
 from sts_napari.learning.strategies import (
@@ -60,7 +61,7 @@ class UniMatch:
         pastes = [*pasted.split(len(weak)), torch.zeros_like(pasted[:1])]
         agreement = logits.new_zeros(())
         for view, paste, share in zip(views, pastes, (0.25, 0.25, 0.5), strict=True):
-            aim, weight = (part.roll(1, 0).where(paste, part) for part in (taught, sure))
+            aim, weight = (cut_mixed(part, paste) for part in (taught, sure))
             agreement += share * functional.binary_cross_entropy_with_logits(view, aim, weight)
         on_labelled = judge(logits[: len(batch.image)], batch)
         return on_labelled + say_of_unlabelled(schedule, step) * agreement
@@ -106,7 +107,7 @@ def mutual_consistency(schedule: Schedule, judge: Judge, step: Step) -> Tensor:
         for pupil, other in ((one, twin), (twin, one))
     )
     chance = one[len(batch.image) :].sigmoid()
-    apart = (chance - taught.roll(1, 0).where(pasted, taught)).square()
+    apart = (chance - cut_mixed(taught, pasted)).square()
     agreement = mutual + (apart * (1 - entropy_of(chance.detach()))).mean()
     return judge(logits[: len(batch.image)], batch) + say_of_unlabelled(schedule, step) * agreement
 

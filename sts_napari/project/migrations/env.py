@@ -1,4 +1,4 @@
-"""Alembic's entry point. `database.connect` hands it an open transaction."""
+"""Alembic's entry point. `database.migrate` hands it an open transaction."""
 
 from alembic import context
 
