@@ -17,6 +17,7 @@ from common import borrow, data, panoramics, seconds, table
 from monai.networks.nets.segresnet import SegResNet
 from PIL import Image
 from sam import Sam
+from trials import from_nothing
 
 from sts_napari.arrays import Array, Mask, bounding_box
 from sts_napari.kinds import Kind
@@ -134,7 +135,7 @@ def _drafted_teeth(drafted: Mask, truth: Mask) -> Iterator[tuple[int, Array]]:
 def clicks() -> None:
     model, drafter = (
         load_model(shipped_weights("pxi-clicks"), CLICK_CHANNELS),
-        model_without("akudental"),
+        load_model(from_nothing(77, False, 0)[1]),  # it knows only abdi/train
     )
     scores: dict[str, list[list[float]]] = defaultdict(list)
     times: dict[str, list[float]] = defaultdict(list)

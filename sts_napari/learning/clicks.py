@@ -22,6 +22,7 @@ from sts_napari.teeth.strokes import tooth_near
 from sts_napari.teeth.survey import survey
 
 DOT, GLOW = 2.5, 14.0  # radii in working pixels: every click's dot, and the newest one's glow
+SAME_SPOT = 6.0  # working pixels
 ROOM = {2: 0, 3: 16}  # more than the patches that were learned on, for a tooth that lies flat
 SAME_TOOTH = 0.3  # if this much of what a click finds is one known tooth, the click is about that
 
@@ -80,11 +81,9 @@ class Clicker:
         last, code = int(mask[run.anchor]) if run.anchor else 0, int(mask[pixel])
         click = Click(pixel, adds=not code)
         if click.adds and not new_code:
-            box, found = self.predict(mask, 0, [click])
-            shares = np.bincount(mask[box][found], minlength=256) / max(found.sum(), 1)
-            likeliest = int(shares[1:].argmax()) + 1
-            code = likeliest if shares[likeliest] >= SAME_TOOTH else 0
-            code = code or self._touching(mask, pixel, last) or self._completed(mask, box, found)
+            code = self._touching(mask, pixel, last) or self._seen_at(mask, click)
+            if code and code == last:
+                code = self._heir(mask, pixel, last, run) or code
         if not code:
             return self.correct(
                 mask, new_code or free_code(teeth_in(mask)), click, Run(made_it=True)
@@ -169,6 +168,23 @@ class Clicker:
         """A tooth whose outline the click is right beside."""
         return tooth_near(mask, pixel, DOT * float(self._step.max()), rather)
 
+    def _seen_at(self, mask: Mask, click: Click) -> int:
+        """The known tooth that the network takes the spot to be part of, or 0."""
+        box, found = self.predict(mask, 0, [click])
+        shares = np.bincount(mask[box][found], minlength=256) / max(found.sum(), 1)
+        likeliest = int(shares[1:].argmax()) + 1
+        return likeliest if shares[likeliest] >= SAME_TOOTH else self._completed(mask, box, found)
+
+    def _heir(self, mask: Mask, pixel: tuple[int, ...], code: int, run: Run) -> int:
+        """A spot that was just taken from one tooth, and is clicked again, is its neighbour's."""
+        before = run.clicks[-1]
+        if before.adds or np.linalg.norm(np.subtract(pixel, before.pixel) / self._step) > SAME_SPOT:
+            return 0
+        reach = GLOW * float(self._step.max())
+        box = box_around(pixel, [reach] * mask.ndim, mask.shape)
+        others = mask[box] * (mask[box] != code)
+        return tooth_near(others, np.subtract(pixel, [side.start for side in box]), reach, 0)
+
     def _completed(self, mask: Mask, box: Box, found: Array) -> int:
         """A stump that what was found sits on, if the two make one tooth: a root and its crown."""
         piece = within(box, bounding_box(found))
@@ -189,22 +205,22 @@ class Clicker:
                     return int(code)
         return 0
 
-    def _dot(self, point: Array, shape: Sequence[int]) -> tuple[Box, Array]:
-        near = box_around(point.tolist(), DOT * self._step, shape)
+    def _dot(self, point: Array, shape: Sequence[int], radius: float = DOT) -> tuple[Box, Array]:
+        near = box_around(point.tolist(), radius * self._step, shape)
         offsets = [
             (axis - at) / step
             for axis, at, step in zip(np.ogrid[near], point, self._step, strict=True)
         ]
-        return near, np.asarray(sum(offset**2 for offset in offsets)) <= DOT**2
+        return near, np.asarray(sum(offset**2 for offset in offsets)) <= radius**2
 
     def _local(self, change: Array, point: Array) -> Array:
-        """The part of a change that the click is in, without the slivers along the outline."""
+        """The part of a change that the click is in, without the slivers far along the outline."""
         piece = _attached(change, [tuple(point)])
         box = bounding_box(piece, margin=1)
         width = 2 * round(float(self._step.max()) * 0.75) + 1
         body = ndimage.maximum_filter(ndimage.minimum_filter(piece[box], width), width)
         body = ndimage.maximum_filter(body, width)
-        near, disc = self._dot(point, change.shape)
+        near, disc = self._dot(point, change.shape, GLOW)
         allowed = np.zeros_like(piece)
         allowed[box] = body
         allowed[near] |= disc

@@ -103,8 +103,8 @@ def ready_to_retrain(sit_down, tmp_path):
     return dentist
 
 
-def test_cancelling_or_killing_workers_costs_nothing(ready_to_retrain):
-    dentist, project = ready_to_retrain, ready_to_retrain.office.project
+def test_cancelling_or_killing_workers_costs_nothing(ready_to_retrain, tmp_path):
+    dentist = ready_to_retrain
     retrain = dentist.panel.retrain
     dentist.tab(2)
     dentist.push(retrain.start)
@@ -236,7 +236,7 @@ def test_neither_undo_nor_a_stroke_under_way_reaches_into_the_next_case(sit_down
     assert np.array_equal(read_record(project, 1).work.mask, expected)
 
 
-def test_a_method_of_the_challenge_is_chosen_under_advanced(ready_to_retrain):
+def test_a_method_of_the_challenge_is_chosen_under_advanced(ready_to_retrain, sit_down):
     dentist, project = ready_to_retrain, ready_to_retrain.office.project
     retrain, advanced = dentist.panel.retrain, dentist.panel.retrain.advanced
     dentist.tab(2)

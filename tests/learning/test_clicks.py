@@ -65,3 +65,25 @@ def test_a_click_on_the_crown_of_a_stump_completes_that_tooth(clicker):
     pixel, _ = deepest_error(mask == 35, TRUTH == 35)
     edit, _ = clicker.click(mask, pixel, Run())
     assert edit.code == 35 and Overlap.of(edit.applied(mask) == 35, TRUTH == 35).iou > 0.8
+
+
+def test_a_spot_that_is_clicked_twice_passes_from_one_tooth_to_its_neighbour(clicker):
+    row, column = TEETH[11].centre
+    border = column + int((TRUTH[row, column:] == 11).argmin())
+    mask, strip = TRUTH.copy(), np.s_[row - 25 : row + 25, border - 6 : border + 25]
+    mask[strip] = 21
+    pixel, run, owners = (row, border - 1), Run(), []
+    for _ in range(2):
+        edit, run = clicker.click(mask, pixel, run)
+        owners.append((mask := edit.applied(mask))[pixel])
+    assert owners == [0, 11]
+
+
+def test_a_root_tip_that_is_clicked_twice_is_its_own_tooths_again(clicker):
+    root = (
+        TEETH[23].box[0].start + 12,
+        int(np.flatnonzero(TRUTH[TEETH[23].box[0].start + 12] == 23).mean()),
+    )
+    edit, run = clicker.click(TRUTH, root, Run())
+    edit, _ = clicker.click(edit.applied(TRUTH), root, run)
+    assert edit.code == 23
