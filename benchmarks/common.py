@@ -37,9 +37,11 @@ def panoramics(folder: str) -> Iterator[tuple[Array, Mask]]:
         yield read_scan(path).array, pxi_data.label_of(path).mask
 
 
-def large_cbct(path: Path, seed: int) -> Scan:
-    """The challenge's size, 640x640x400 at 0.25 mm: the real scan, set into a simulated head."""
-    scan = in_a_head(real_scan(data()), 0.25, (400, 640, 640), seed)
+def large_cbct(
+    path: Path, seed: int, voxel: float = 0.25, shape: tuple[int, int, int] = (400, 640, 640)
+) -> Scan:
+    """The real scan, set into a simulated head; by default at the challenge's size."""
+    scan = in_a_head(real_scan(data()), voxel, shape, seed)
     write_scan(path, scan)
     return scan
 

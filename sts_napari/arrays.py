@@ -30,6 +30,12 @@ def within(outer: Box, inner: Box) -> Box:
     return tuple(slice(out.start + side.start, out.start + side.stop) for out, side in pairs)
 
 
+def relative(inner: Box, outer: Box) -> Box:
+    """The other way: `inner` in the coordinates of the part `outer`."""
+    pairs = zip(outer, inner, strict=True)
+    return tuple(slice(side.start - out.start, side.stop - out.start) for out, side in pairs)
+
+
 def box_around(
     point: Sequence[float] | Array, reach: Sequence[float] | Array, shape: Sequence[int]
 ) -> Box:

@@ -1,21 +1,30 @@
 """Working the real window with the mouse and the keyboard."""
 
+import gc
 import time
 
 import numpy as np
 from qtpy.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
-from qtpy.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
+from qtpy.QtGui import (
+    QDragEnterEvent,
+    QDropEvent,
+    QImage,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QWheelEvent,
+)
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QWidget
 
-from sts_napari.gui.window import open_window
+from sts_napari.gui.app import start_app
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 
 class Dentist:
     def __init__(self, path):
-        self.panel = open_window(path)
+        self.panel = start_app(path)
         self.desk, self.office = self.panel.desk, self.panel.office
         self.viewer, self.window = self.panel.canvas.viewer, self.panel.window()
         self.screen = next(
@@ -35,6 +44,7 @@ class Dentist:
         self.desk.close()
         self.viewer.close()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.unfreeze()
 
     def until(self, condition, seconds=180):
         deadline = time.monotonic() + seconds
@@ -53,6 +63,9 @@ class Dentist:
         """Wait for the open case, and for all that is being read or written."""
         self.until(
             lambda: self.desk.editable and self.panel.tools.clicks.idle and self.desk.autosave.clean
+        )
+        self.until(
+            lambda: not self.office.refreshing or self.office.jobs.keys() & {"import", "demo"}
         )
         for _ in range(2):
             done = []
@@ -128,6 +141,15 @@ class Dentist:
     @property
     def lettering(self):
         return {text for _, text, _ in self.panel.marks.labels(self.panel.canvas.view.frame)}
+
+    def marked(self, *pixel, reach=0):
+        """The greatest opacity of what is drawn over napari's canvas at a pixel of the scan."""
+        picture = QImage(self.screen.size(), QImage.Format.Format_ARGB32)
+        picture.fill(0)
+        with QPainter(picture) as painter:
+            self.panel.marks.paint(painter, self.panel.canvas.view.frame, None)
+        at = self._on_screen(pixel, self.screen)
+        return max(picture.pixelColor(at + QPoint(x, 0)).alpha() for x in range(-reach, reach + 1))
 
     def pane(self, plane):
         """The widget that shows a plane of a CBCT."""

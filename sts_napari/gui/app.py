@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sts_napari.errors import UserError
 from sts_napari.project import home
+from sts_napari.starting import lasting_objects
 
 if TYPE_CHECKING:
     from sts_napari.gui.panel import Panel
@@ -29,10 +30,15 @@ def start_app(path: Path | None) -> "Panel":
         raise UserError(
             "There is no display to open the window on. See sts-napari --help for the commands."
         )
+    sys.setswitchinterval(
+        0.0005
+    )  # how long the window waits for a thread that is reading or saving
     try:
-        from sts_napari.gui.window import open_window
+        with lasting_objects():
+            from sts_napari.gui.window import open_window
+
+            return open_window(path or next(iter(home.recent()), home.demo_folder()))
     except ImportError as error:
         raise UserError(
             f"Qt cannot be loaded ({error}). Install sts-napari with the extra pyqt5 or pyqt6."
         ) from error
-    return open_window(path or next(iter(home.recent()), home.demo_folder()))

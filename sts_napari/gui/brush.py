@@ -58,7 +58,7 @@ class Between:
 
     def carry(self) -> None:
         spacing = self._desk.canvas.spacing
-        self._desk.edit(lambda mask: carried(mask, self._axis, self._before, spacing))
+        self._desk.edit(lambda mask, _: carried(mask, self._axis, self._before, spacing))
 
     def forget(self) -> None:
         self._before = {}

@@ -1,4 +1,4 @@
-"""One case on napari's canvas: the scan, its mask, and the model's doubt."""
+"""One case on napari's canvas: the scan and its mask."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from napari import Viewer
 from napari.layers import Image, Labels, Layer
-from napari.utils.colormaps import Colormap, DirectLabelColormap
+from napari.utils.colormaps import DirectLabelColormap
 from qtpy.QtCore import QObject, Signal
 
 from sts_napari.arrays import Array, Box, Mask
@@ -16,11 +16,11 @@ from sts_napari.gui.plugin import GRID
 from sts_napari.gui.view import View
 from sts_napari.scans import Scan
 from sts_napari.scans.preview import Greys, grey_window
-from sts_napari.teeth.colours import DOUBT, tooth_colour
+from sts_napari.teeth.colours import tooth_colour
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.survey import Survey
 
-DOUBT_SHOWN = 90, 220  # where the overlay begins, and where it is full
+OPACITY = 0.55
 TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], np.float32)
 
 
@@ -42,16 +42,16 @@ class Canvas(QObject):
         self._mask_layer: Labels | None = None
         self.outline_only = self.doubt_shown = False
         self._image: Image | None = None
-        self._doubt: Image | None = None
         self._preview: Labels | None = None
         self.doubt: tuple[Array, Box] | None = None  # the map, and the box that it covers
         self.greys: Greys | None = None  # a CBCT's, once it has a mask
         self.preset = "bone"
         self.window = self._auto_window = 0.0, 1.0
         self._level, self._width = 0.0, 1.0
-        self._overlays: list[Layer] = []
         self._highlighted = 0
         self._quiet = False
+        self._slice: object = None
+        self.version = 0  # counts the changes to the mask, and the masks
         viewer.layers.events.removed.connect(self._removed)
 
     @property
@@ -131,7 +131,7 @@ class Canvas(QObject):
 
     def show_doubt_map(self, doubt: tuple[Array, Box] | None) -> None:
         self.doubt = doubt
-        self.set_doubt_shown(self.doubt_shown)
+        self.redrawn.emit()
 
     def preview(self, mask: Mask | None) -> None:
         """Show another mask in place of the present one, which keeps its undo history."""
@@ -139,20 +139,21 @@ class Canvas(QObject):
         self.remove(layer)
         if mask is not None:
             self._preview = Labels(
-                mask, name="Revision", scale=self.spacing, colormap=self._colours(), opacity=0.55
+                mask, name="Revision", scale=self.spacing, colormap=self._colours()
             )
-            self.add_overlay(self._preview)
+            self.viewer.layers.append(self._preview)
         if self.labels is not None:
+            self.viewer.layers.selection.active = self.labels
             with self._unchanged():
                 self.labels.visible = mask is None
-        self.redrawn.emit()
+        self.set_outline_only(self.outline_only)
 
     def clear(self) -> None:
         self.show_doubt_map(None)
         image, self._image, self.scan = self._image, None, None
         self._forget_mask()
         mask, self._mask_layer = self._mask_layer, None
-        for layer in (mask, image, *self._overlays):
+        for layer in (mask, image):
             self.remove(layer)
         self.mask_shown.emit()
 
@@ -161,9 +162,13 @@ class Canvas(QObject):
         self.end_stroke()
         if self.labels is not None:
             with self.labels.block_history():
-                self.labels.data_setitem(*edit.changes(self.labels.data), refresh=False)
-            self.labels.refresh()
+                self.labels.data_setitem(*edit.changes(self.labels.data))
             self.stepped.emit()
+
+    def undo(self, *, redo: bool) -> None:
+        if self.labels is not None:
+            self.labels.redo() if redo else self.labels.undo()
+            self._changed()
 
     def continue_stroke(self, edit: Edit) -> None:
         """All until `end_stroke` is one undo step."""
@@ -201,46 +206,22 @@ class Canvas(QObject):
             self.redrawn.emit()
 
     def set_outline_only(self, on: bool) -> None:
+        """`Marks` then draws the outlines, and napari nothing."""
         self.outline_only = on
-        if self.labels is not None:
-            thickness = max(round(max(self.labels.data.shape) / 900), 1) if on else 0
-            with self._unchanged():
-                self.labels.opacity = 1.0 if on else 0.55
-                if self.labels.contour != thickness:
-                    self.labels.contour = thickness
+        for layer in (self._mask_layer, self._preview):
+            if layer is not None and layer.opacity != (opacity := 0 if on else OPACITY):
+                layer.opacity = opacity
         self.redrawn.emit()
 
     def set_doubt_shown(self, on: bool) -> None:
         self.doubt_shown = on
-        layer, self._doubt = self._doubt, None
-        self.remove(layer)
         self.redrawn.emit()
-        if on and self.doubt is not None and self.scan is not None:
-            values, seen = self.doubt
-            step = np.divide(self.scan.array[seen].shape, values.shape)
-            self._doubt = Image(
-                values,
-                name="The model's doubt",
-                rgb=False,
-                scale=step * self.spacing,
-                translate=((step - 1) / 2 + [side.start for side in seen]) * self.spacing,
-                colormap=Colormap([f"{DOUBT}00", f"{DOUBT}ff"], name="sts doubt"),
-                contrast_limits=DOUBT_SHOWN,
-                interpolation2d="linear",
-            )
-            self.add_overlay(self._doubt)
 
     def put_back(self) -> None:
         """One of napari's own keys deletes the active layer, which would leave a dead panel."""
         for index, layer in enumerate((self._image, self._mask_layer)):
             if layer is not None and layer not in self.viewer.layers:
                 self.viewer.layers.insert(index, layer)
-
-    def add_overlay(self, layer: Layer) -> None:
-        self._overlays = [*(old for old in self._overlays if old in self.viewer.layers), layer]
-        self.viewer.layers.append(layer)
-        if self.labels is not None:
-            self.viewer.layers.selection.active = self.labels
 
     def remove(self, layer: Layer | None) -> None:
         if layer is not None and layer in self.viewer.layers:
@@ -249,7 +230,7 @@ class Canvas(QObject):
     def _forget_mask(self) -> None:
         """Let go of the mask, and of the undo history that would write it into the next one."""
         self.end_stroke()
-        shown, self.labels = self.labels, None
+        shown, self.labels, self.version = self.labels, None, self.version + 1
         self.preview(None)
         if shown is not None:
             shown.editable = False  # locking is what makes napari forget
@@ -272,9 +253,16 @@ class Canvas(QObject):
         return DirectLabelColormap(color_dict=colours)
 
     def _touched(self, event: Any) -> None:
-        if not self._quiet and event.source is self.labels:
-            self.touched.emit()
-            self.redrawn.emit()
+        before, dims = self._slice, self.viewer.dims
+        if event.type == "set_data":  # which another slice sends too
+            self._slice = dims.point, dims.order, dims.ndisplay
+        if self._slice == before and not self._quiet and event.source is self.labels:
+            self._changed()
+
+    def _changed(self) -> None:
+        self.version += 1
+        self.touched.emit()
+        self.redrawn.emit()
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:

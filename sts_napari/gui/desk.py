@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -13,14 +12,14 @@ from sts_napari.arrays import Mask
 from sts_napari.errors import UserError, explain
 from sts_napari.gui.autosave import Autosave
 from sts_napari.gui.canvas import Canvas
-from sts_napari.gui.clerk import Clerk
 from sts_napari.gui.drafts import Drafts
 from sts_napari.gui.office import Office
 from sts_napari.gui.sheet import Sheet
+from sts_napari.gui.shelf import Shelf
 from sts_napari.gui.stopwatch import Stopwatch
 from sts_napari.project import home
 from sts_napari.project.masks import Work
-from sts_napari.project.opening import Record, read_case_scan, read_record, take_record
+from sts_napari.project.opening import Record, read_record, take_record
 from sts_napari.project.project import Project
 from sts_napari.project.review import Review
 from sts_napari.project.store import Packed
@@ -29,8 +28,7 @@ from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.notation import Notation
 from sts_napari.teeth.survey import Survey, survey
 
-SURVEY_MS = 120
-READ_AHEAD_BYTES = 2**30
+SURVEY_MS, DRAWN_MS = 120, 100
 
 
 class Desk(QObject):
@@ -53,8 +51,10 @@ class Desk(QObject):
         self.notation = home.notation()
         self.coming: Callable[[], list[int]] = list
         self._busy = False
-        self._reader = Clerk(office.complain)
-        self._scans: dict[int, Future[Scan]] = {}
+        self.shelf = Shelf(office)
+        self._surveyed = -1  # the canvas's version that `Sheet.teeth` is of
+        # A new case is drawn first, and only then are the coming ones read.
+        self._drawn = QTimer(self, singleShot=True, interval=DRAWN_MS, timeout=self._look_ahead)
         self._survey_timer = QTimer(
             self, singleShot=True, interval=SURVEY_MS, timeout=self.resurvey
         )
@@ -74,9 +74,13 @@ class Desk(QObject):
         return bool(free and sheet and sheet.work and sheet.previewed is None)
 
     @property
-    def read_ahead(self) -> bool:
-        """Whether the coming scans are in memory."""
-        return all(scan.done() for scan in self._scans.values())
+    def teeth(self) -> Survey:
+        """The mask's teeth as they are now. `Sheet.teeth` may be a moment behind."""
+        if (sheet := self.sheet) is None or sheet.work is None:
+            return {}
+        if self._surveyed != self.canvas.version:
+            self._take_survey(sheet, self.canvas.version, survey(sheet.work.mask))
+        return sheet.teeth
 
     def open(self, case_id: int | None) -> None:
         self.autosave.flush()
@@ -89,11 +93,8 @@ class Desk(QObject):
             self.canvas.clear()
         else:
             self.drafts.ask([case_id, *self.coming()])
-            self._read_only([case_id])
             failed = partial(self._cannot_open, case_id)
-            self._reader.watch(
-                self._scans[case_id], partial(self._scan_read, project, case_id), failed
-            )
+            self.shelf.fetch(case_id, partial(self._scan_read, project, case_id), failed)
         self.opened.emit()
         self._tell()
 
@@ -155,25 +156,17 @@ class Desk(QObject):
         self.changed.emit()
 
     def resurvey(self) -> None:
-        sheet = self.sheet
-
-        def take(teeth: Survey) -> None:
-            if sheet is not None and sheet is self.sheet and sheet.work and teeth != sheet.teeth:
-                if self.selected in sheet.teeth and self.selected not in teeth:
-                    self.select(0)
-                sheet.teeth = teeth
-                self.edited.emit()
-                self.set_review(sheet.review.following(sheet.work.mask))
-                self.teeth_changed.emit()
-
-        if sheet is not None and sheet.work is not None:
+        sheet, version = self.sheet, self.canvas.version
+        self._survey_timer.stop()
+        if sheet is not None and sheet.work is not None and version != self._surveyed:
+            take = partial(self._take_survey, sheet, version)
             self.office.clerk.do(partial(survey, sheet.work.mask), take)
 
-    def edit(self, make: Callable[[Mask], Edit]) -> None:
+    def edit(self, make: Callable[[Mask, Survey], Edit]) -> None:
         """Make one correction as one undo step, or say why it cannot be made."""
         if self.editable and self.sheet and self.sheet.work:
             try:
-                edit = make(self.sheet.work.mask)
+                edit = make(self.sheet.work.mask, self.teeth)
             except UserError as error:
                 self.office.complain(error)
                 return
@@ -185,7 +178,7 @@ class Desk(QObject):
     def close(self) -> None:
         """Finish the saves and end the workers. Closing twice does nothing."""
         self.office.close()
-        self._reader.close(finish=False)
+        self.shelf.close()
         self.closed.emit()
 
     def _leave(self) -> None:
@@ -193,16 +186,7 @@ class Desk(QObject):
         self.stopwatch.time(None)
         self.case_id = self.sheet = None
         self._survey_timer.stop()
-        self._read_only([])
-
-    def _read_only(self, wanted: list[int]) -> None:
-        """Read these scans, in order, and let go of all others."""
-        for case_id in set(self._scans) - set(wanted):
-            self._scans.pop(case_id).cancel()
-        for case_id in wanted:
-            if case_id not in self._scans and (project := self.office.project):
-                read = partial(read_case_scan, project, case_id)
-                self._scans[case_id] = self._reader.do(read, failed=lambda _: None)
+        self.shelf.keep([])
 
     def _scan_read(self, project: Project, case_id: int, scan: Scan) -> None:
         if (project, case_id) == (self.office.project, self.case_id):
@@ -220,13 +204,29 @@ class Desk(QObject):
             self.stopwatch.time(record.case.id)
         else:
             self.reload()  # the draft may have been announced while the scan was being read
-        if work:
-            self.resurvey()
+        self._surveyed = -1 if work else self.canvas.version
+        self.resurvey()
         self._show_doubt()
         self._tell()
-        coming = self.coming()
-        self.drafts.ask([record.case.id, *coming])
-        self._read_only([record.case.id, *coming[: READ_AHEAD_BYTES // scan.array.nbytes]])
+        self._drawn.start()
+
+    def _look_ahead(self) -> None:
+        if sheet := self.sheet:
+            self.drafts.ask(cases := [sheet.id, *self.coming()])
+            self.shelf.read_ahead(cases, sheet.scan)
+
+    def _take_survey(self, sheet: Sheet, version: int, teeth: Survey) -> None:
+        if sheet is not self.sheet or sheet.work is None or version < self._surveyed:
+            return
+        self._surveyed = version
+        if teeth != sheet.teeth:
+            gone = self.selected in sheet.teeth and self.selected not in teeth
+            sheet.teeth = teeth
+            if gone:
+                self.select(0)
+            self.edited.emit()
+            self.set_review(sheet.review.following(sheet.work.mask))
+            self.teeth_changed.emit()
 
     def _show_work(self, work: Work) -> None:
         if (sheet := self.sheet) is not None:
@@ -243,7 +243,6 @@ class Desk(QObject):
 
     def _cannot_open(self, case_id: int, error: BaseException) -> None:
         if case_id == self.case_id:
-            self._scans.pop(case_id, None)
             self.unopenable = explain(error)
             self.canvas.clear()
             self._tell()

@@ -138,7 +138,7 @@ class Grading(QObject):
             desk.autosave.forget(project, sheet.id, *settles)
             last = not any(row.open and row.id != sheet.id for row in self._office.overview.rows)
             self._office.say(f"{words} No other case is open." if last else words)
-            self._office.refresh()
+            self._office.refresh_soon()  # not before the next case is drawn
             if sheet is desk.sheet:
                 self.finished.emit()
 

@@ -109,7 +109,7 @@ class HistoryBox(QWidget):
     def _take(self, work: Work) -> None:
         self.leave()
 
-        def replacing(mask: Mask) -> Edit:
+        def replacing(mask: Mask, _: object) -> Edit:
             box = bounding_box(mask | work.mask)
             return Edit(box, work.mask[box])
 

@@ -10,6 +10,7 @@ from sts_napari.arrays import Array
 from sts_napari.gui import pictures
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import PLANES, Frame
+from sts_napari.gui.overlays import DoubtPainter, paint_outlines
 from sts_napari.gui.tools import Tool, Tools
 from sts_napari.project.terms import GRADE_COLOURS, Grade
 from sts_napari.teeth.codes import FDI, is_upper
@@ -29,7 +30,7 @@ class Marks(QObject):
     def __init__(self, desk: Desk, tools: Tools) -> None:
         super().__init__()
         self._desk, self._tools, self.numbers_shown = desk, tools, True
-        canvas = desk.canvas
+        canvas, self._doubt = desk.canvas, DoubtPainter()
         for signal in (desk.teeth_changed, tools.changed, canvas.redrawn, canvas.view.moved):
             signal.connect(self.changed)
 
@@ -38,6 +39,11 @@ class Marks(QObject):
         self.changed.emit()
 
     def paint(self, painter: QPainter, frame: Frame, mouse: QPointF | None) -> None:
+        canvas = self._desk.canvas
+        if canvas.doubt_shown and canvas.doubt:
+            self._doubt.paint(painter, frame, *canvas.doubt)
+        if canvas.outline_only and (mask := canvas.mask) is not None:
+            paint_outlines(painter, frame, mask)
         if frame.cut is not None:
             _crosshair(painter, frame)
             _scale(painter, frame)

@@ -51,6 +51,10 @@ class Office(QObject):
     def is_demo(self) -> bool:
         return self.project is not None and self.project.folder == home.demo_folder()
 
+    @property
+    def refreshing(self) -> bool:
+        return bool(self._timer.isActive())
+
     def say(self, text: str) -> None:
         self.told.emit(Outcome(text))
 

@@ -142,9 +142,9 @@ class UnrolledPane(_Pane):
         selected = self._desk.selected
         with QPainter(image) as painter:
             filled = made.labels * (made.labels == selected)
-            painter.drawImage(0, 0, pictures.teeth(filled, selected, outlines=False))
+            painter.drawImage(0, 0, pictures.teeth(filled, selected))
             painter.setOpacity(0.75)
-            painter.drawImage(0, 0, pictures.teeth(made.labels, selected, outlines=True))
+            painter.drawImage(0, 0, pictures.outlines(made.labels))
         return image
 
     def _annotate(self, painter: QPainter, made: Made) -> None:

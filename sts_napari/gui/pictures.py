@@ -1,8 +1,9 @@
 """Arrays as Qt images."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from qtpy.QtGui import QColor, QImage
-from skimage.segmentation import find_boundaries
 
 from sts_napari.arrays import Array, Mask
 from sts_napari.teeth.colours import tooth_colour
@@ -17,17 +18,25 @@ def grey(values: Array, window: tuple[float, float]) -> QImage:
     return _image(levels.clip(0, 255).astype(np.uint8), QImage.Format.Format_Grayscale8)
 
 
-def teeth(mask: Mask, selected: int, *, outlines: bool) -> QImage:
-    if outlines:
-        mask = mask * find_boundaries(mask, mode="inner")
-    alphas = [0, *[255 if outlines else 77] * 255]
-    alphas[selected] = max(alphas[selected], 140) * bool(selected)
+def teeth(mask: Mask, selected: int) -> QImage:
+    alphas = [0, *[77] * 255]
+    alphas[selected] = 140 * bool(selected)
     return _indexed(mask, [alpha << 24 | rgb for alpha, rgb in zip(alphas, OPAQUE, strict=True)])
 
 
-def tint(strength: Mask, colour: str) -> QImage:
+def outlines(mask: Mask, width: int = 1) -> QImage:
+    edge = np.zeros(mask.shape, bool)
+    for codes, marks in ((mask, edge), (mask.T, edge.T)):
+        differs = codes[width:] != codes[:-width]
+        marks[width:] |= differs
+        marks[:-width] |= differs
+    return _indexed(mask * edge, [0, *(255 << 24 | rgb for rgb in OPAQUE[1:])])
+
+
+def tint(strength: Mask, colour: str, opacities: Iterable[int] = range(256)) -> QImage:
     rgb = QColor(colour).rgb() & 0xFFFFFF
-    return _indexed(strength, [alpha << 24 | rgb for alpha in range(256)])
+    image = _indexed(strength, [alpha << 24 | rgb for alpha in opacities])
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 def coloured(rgb: Array) -> QImage:

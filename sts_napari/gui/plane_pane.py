@@ -7,13 +7,11 @@ from qtpy.QtWidgets import QWidget
 
 from sts_napari.arrays import Array, Box
 from sts_napari.gui import pictures
-from sts_napari.gui.canvas import DOUBT_SHOWN
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import PLANES, Frame, fitted
 from sts_napari.gui.marks import Marks
 from sts_napari.gui.steering import Steering, place_of
 from sts_napari.gui.tools import Tool, Tools
-from sts_napari.teeth.colours import DOUBT
 
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 
@@ -54,11 +52,9 @@ class PlanePane(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 grey = pictures.grey(frame.flat(canvas.scan.array[box]), canvas.window)
                 painter.drawImage(frame.rectangle(box), grey)
-                self._paint_doubt(painter, frame)
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-            if mask is not None and mask[box].size:
-                selected, outlines = self._desk.selected, canvas.outline_only
-                teeth = pictures.teeth(frame.flat(mask[box]), selected, outlines=outlines)
+            if mask is not None and mask[box].size and not canvas.outline_only:
+                teeth = pictures.teeth(frame.flat(mask[box]), self._desk.selected)
                 painter.drawImage(frame.rectangle(box), teeth)
             self._marks.paint(painter, frame, self._mouse)
 
@@ -91,16 +87,6 @@ class PlanePane(QWidget):
             self._view.set_plane(self.plane)
         else:
             tools.press(frame, place)
-
-    def _paint_doubt(self, painter: QPainter, frame: Frame) -> None:
-        if (doubt := self._canvas.doubt) and self._canvas.doubt_shown and frame.cut is not None:
-            values, seen = doubt
-            side = seen[frame.cut]
-            share = (frame.cursor[frame.cut] + 0.5 - side.start) / (side.stop - side.start)
-            if 0 <= share < 1:
-                plane = values.take(int(share * values.shape[frame.cut]), frame.cut)
-                strength = np.interp(plane, DOUBT_SHOWN, (0, 255)).astype(np.uint8)
-                painter.drawImage(frame.rectangle(seen), pictures.tint(strength, DOUBT))
 
     def _look(self, centre: Array, zoom: float) -> None:
         self._own = centre, zoom

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import Frame
 from sts_napari.project.review import Remark
 from sts_napari.teeth import edits, strokes
-from sts_napari.teeth.codes import free_code, teeth_in
+from sts_napari.teeth.codes import free_code
 from sts_napari.teeth.neighbours import with_number
+from sts_napari.teeth.survey import Survey
 
 DRAG_PIXELS = 4  # on screen; a shorter move is a click
 
@@ -68,16 +70,16 @@ class Tools(QObject):
 
     def new_tooth(self) -> None:
         """The next stroke or click starts a tooth, even right beside another."""
-        if (labels := self._canvas.labels) is not None:
-            self._desk.select(free_code(teeth_in(labels.data)))
+        if self._canvas.labels is not None:
+            self._desk.select(free_code(self._desk.teeth))
             if self.tool not in (Tool.CLICK, Tool.BRUSH, Tool.OUTLINE):
                 self.use(Tool.OUTLINE)
 
     def undo(self, *, redo: bool = False) -> None:
-        if (labels := self._canvas.labels) is not None and self._desk.editable:
+        if self._desk.editable:
             self._drop()
             self.clicks.forget()
-            labels.redo() if redo else labels.undo()
+            self._canvas.undo(redo=redo)
 
     def line_in(self, frame: Frame) -> list[Array]:
         """The line that is being drawn in this plane."""
@@ -95,7 +97,7 @@ class Tools(QObject):
             near = strokes.tooth_near(mask, pixel, reach, self._desk.selected)
             # In a CBCT, a root that the draft cut short is drawn far beyond its stump.
             goes_on = self._desk.selected if self._canvas.volume else 0
-            code = self._awaited(mask) or near or goes_on or free_code(teeth_in(mask))
+            code = self._awaited() or near or goes_on or free_code(self._desk.teeth)
             self._desk.select(code)
         if self.tool in (Tool.BRUSH, Tool.ERASER, Tool.OUTLINE):
             self.between.note(frame, mask)
@@ -120,7 +122,7 @@ class Tools(QObject):
         stroke, pixel = np.array(now.pixels), np.rint(now.pixels[0]).astype(int)
         moved = np.ptp(stroke * now.frame.spacing, axis=0).max() * now.frame.zoom
         if now.tool in (Tool.OUTLINE, Tool.SPLIT):
-            self._desk.edit(lambda mask: self._stroke_edit(now, mask, stroke))
+            self._desk.edit(partial(self._stroke_edit, now, stroke))
         elif ((pixel >= 0) & (pixel < mask.shape)).all() and (
             moved < DRAG_PIXELS or now.tool is not Tool.SELECT
         ):
@@ -164,32 +166,31 @@ class Tools(QObject):
                 yield
             self.release(QPointF(*event.pos))
 
-    def _awaited(self, mask: Mask) -> int:
+    def _awaited(self) -> int:
         """The selected code, if that tooth is still to be drawn."""
         code, sheet = self._desk.selected, self._desk.sheet
-        return (
-            code if code and sheet and code not in sheet.teeth and code not in teeth_in(mask) else 0
-        )
+        absent = code and sheet and code not in sheet.teeth and code not in self._desk.teeth
+        return code if absent else 0
 
-    def _stroke_edit(self, now: _Gesture, mask: Mask, stroke: Array) -> edits.Edit:
-        awaited, axes, spacing = self._awaited(mask), now.frame.axes, self._canvas.spacing
-        new = awaited or free_code(teeth_in(mask))
+    def _stroke_edit(self, now: _Gesture, stroke: Array, mask: Mask, teeth: Survey) -> edits.Edit:
+        awaited, axes, spacing = self._awaited(), now.frame.axes, self._canvas.spacing
+        new = awaited or free_code(teeth)
         if now.tool is Tool.SPLIT:
-            return with_number(mask, *strokes.split(mask, stroke, axes, new), spacing)
+            return with_number(teeth, *strokes.split(mask, teeth, stroke, axes, new), spacing)
         edit = strokes.outline(mask, stroke, axes, new, force_new=bool(awaited))
         if edit.code == new and self._canvas.volume and self._desk.selected:
             return edit.recoded({new: self._desk.selected})  # as with the brush
-        return with_number(mask, edit, 0, spacing) if edit.code == new else edit
+        return with_number(teeth, edit, 0, spacing) if edit.code == new else edit
 
     def _click(self, tool: Tool, mask: Mask, pixel: tuple[int, ...]) -> None:
         desk, code = self._desk, int(mask[pixel])
         if tool is Tool.CLICK:
-            self.clicks.click(pixel, self._awaited(mask))
+            self.clicks.click(pixel, self._awaited())
         elif tool is Tool.MISSED and desk.sheet:
             desk.set_review(desk.sheet.review.adding(Remark.missed(pixel)))
             self.use(Tool.SELECT)
-        elif tool is Tool.MERGE and code and desk.selected not in (0, code, self._awaited(mask)):
-            desk.edit(lambda mask: edits.merge(mask, desk.selected, code))
+        elif tool is Tool.MERGE and code and desk.selected not in (0, code, self._awaited()):
+            desk.edit(partial(edits.merge, one=desk.selected, other=code))
             self.use(Tool.SELECT)  # or the next click would merge a third
         else:
             desk.select(code)

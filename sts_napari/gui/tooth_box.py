@@ -16,7 +16,7 @@ from sts_napari.gui.parts import Field, column, row
 from sts_napari.project.review import Remark
 from sts_napari.project.terms import Grade
 from sts_napari.teeth import edits
-from sts_napari.teeth.survey import survey
+from sts_napari.teeth.survey import Survey
 
 EDITS = ("renumber", "shift_left", "shift_right", "swap", "islands", "delete")
 GRADES = (*(f"tooth_{grade}" for grade in Grade), "tooth_ungraded", "tooth_feedback")
@@ -78,25 +78,25 @@ class ToothBox(QWidget):
         elif field is self.number:
             field.selectAll()
 
-    def _edit(self, make: Callable[[Mask, int], edits.Edit]) -> None:
+    def _edit(self, make: Callable[[Mask, Survey, int], edits.Edit]) -> None:
         desk = self._desk
-        if desk.sheet and desk.selected in desk.sheet.teeth:
-            desk.edit(lambda mask: make(mask, desk.selected))
+        if (code := desk.selected) in desk.teeth:
+            desk.edit(lambda mask, teeth: make(mask, teeth, code))
         else:
             desk.office.say("Select a tooth first, on the scan or in the chart.")
 
     def _remove_islands(self) -> None:
-        desk = self._desk
-        if sheet := desk.sheet:
-            code = desk.selected if desk.selected in sheet.teeth else 0
-            desk.edit(lambda mask: edits.without_islands(mask, sheet.teeth, code))
+        code = self._desk.selected
+        self._desk.edit(
+            lambda mask, teeth: edits.without_islands(mask, teeth, code * (code in teeth))
+        )
 
     def _shift(self, step: int) -> None:
-        self._edit(lambda mask, code: edits.shift(mask, survey(mask), code, step))
+        self._edit(partial(edits.shift, step=step))
 
     def _renumber(self, code: int, new: int) -> None:
         self._desk.select(code)
-        self._edit(lambda mask, code: edits.renumber(mask, code, new))
+        self._edit(partial(edits.renumber, new=new))
 
     def _renumber_as_typed(self) -> None:
         typed = self.number.text()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sts_napari.arrays import Mask, bounding_box
 from sts_napari.teeth.arch import STEP
 from sts_napari.teeth.codes import FDI, LOWER, UPPER
 from sts_napari.teeth.edits import Edit
@@ -12,25 +11,18 @@ from sts_napari.teeth.survey import Survey, Tooth, survey
 from sts_napari.teeth.unrolled import arch_of
 
 
-def with_number(mask: Mask, edit: Edit, cut_from: int = 0, spacing: Sequence[float] = ()) -> Edit:
-    """Number the edit's new tooth. After a split, either half may be the one that moves.
-
-    A CBCT needs its `spacing`.
-    """
+def with_number(
+    teeth: Survey, edit: Edit, cut_from: int = 0, spacing: Sequence[float] = ()
+) -> Edit:
+    """Number the edit's new tooth among the `teeth` that were there before. After a split, either
+    half may be the one that moves. A CBCT needs its `spacing`."""
     if edit.code in FDI:
         return edit
-    box = tuple(
-        slice(min(old.start, new.start), max(old.stop, new.stop))
-        for old, new in zip(bounding_box(mask), edit.box, strict=True)
-    )
-    inner = tuple(
-        slice(e.start - b.start, e.stop - b.start) for e, b in zip(edit.box, box, strict=True)
-    )
-    teeth = survey(Edit(inner, edit.content).applied(mask[box]))
-    if edit.code not in teeth:
+    content = edit.content
+    new = survey(content * ((content == edit.code) | (content == cut_from)), edit.box)
+    if edit.code not in new:
         return edit
-    if mask.ndim == 3:
-        teeth = _along_the_arch(teeth, spacing)
+    teeth = _along_the_arch(teeth | new, spacing) if content.ndim == 3 else teeth | new
     if number := _place_among(teeth, teeth[edit.code]):
         return edit.recoded({edit.code: number})
     if cut_from in FDI and (

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
 from sts_napari.errors import UserError
 from sts_napari.teeth.edits import Edit
-from sts_napari.teeth.survey import box_of
+from sts_napari.teeth.survey import Survey, box_of
 
 REDRAWN = 0.6  # a loop around this share of a tooth is its new outline
 EXTENDED = 0.25  # a loop with this share on one tooth adds to that tooth
@@ -82,7 +82,9 @@ def outline(mask: Mask, stroke: Array, axes: Sequence[int], new: int, *, force_n
     return Edit(box, content, code)
 
 
-def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edit, int]:
+def split(
+    mask: Mask, teeth: Survey, stroke: Array, axes: Sequence[int], new: int
+) -> tuple[Edit, int]:
     """Cut the tooth that a stroke runs through, on every slice. The smaller side becomes `new`.
 
     Returns the edit and the code of the tooth that was cut.
@@ -91,18 +93,21 @@ def split(mask: Mask, stroke: Array, axes: Sequence[int], new: int) -> tuple[Edi
     code = _commonest(_values_at(mask, path))[0] or _on_both_sides(mask, path, axes)
     if not code or len(path) < 3:
         raise UserError("Draw a line through the tooth that should be split.")
-    box = box_of(mask, code)
+    box = box_of(mask, teeth, code)
     content = mask[box].copy()
-    pixels = np.argwhere(content == code)
-    line, places = path[:, axes], (pixels + [side.start for side in box])[:, axes]
+    # Sides are decided on the screen's plane, once for all slices.
+    tooth, unseen = content == code, tuple(a for a in range(mask.ndim) if a not in axes)
+    shadow = tooth.any(axis=unseen, keepdims=True)
+    line, places = path[:, axes], (np.argwhere(shadow) + [side.start for side in box])[:, axes]
     # Smoothed, so that a shaky hand does not decide the side of far-away pixels.
     heading = ndimage.uniform_filter1d(np.gradient(line, axis=0), len(line) // 3 + 1, axis=0)
     nearest = KDTree(line).query(places)[1]
-    offset = places - line[nearest]
-    left = heading[nearest, 0] * offset[:, 1] > heading[nearest, 1] * offset[:, 0]
-    if left.all() or not left.any():
+    offset, left = places - line[nearest], np.zeros_like(shadow)
+    left[shadow] = heading[nearest, 0] * offset[:, 1] > heading[nearest, 1] * offset[:, 0]
+    smaller = min(tooth & left, tooth & ~left, key=np.count_nonzero)
+    if not smaller.any():
         raise UserError("Draw a line through the tooth that should be split.")
-    content[tuple(pixels[left if left.mean() < 0.5 else ~left].T)] = new
+    content[smaller] = new
     return Edit(box, content, new), code
 
 

@@ -26,24 +26,20 @@ class Tooth:
 Survey = dict[int, Tooth]
 
 
-def survey(mask: Mask) -> Survey:
-    outer = bounding_box(mask)
+def survey(mask: Mask, at: Box | None = None) -> Survey:
+    """`mask` may be the part `at` of a larger one, whose coordinates are then given."""
     teeth = {}
-    for code, inner in enumerate(
-        ndimage.find_objects(mask[outer], 255) if mask[outer].size else [], 1
-    ):
-        if inner is not None:
-            box = within(outer, inner)
-            inside = mask[box] == code
-            size = int(np.count_nonzero(inside))
-            step = max(int((size / SAMPLED) ** (1 / mask.ndim)), 1)
-            points = np.argwhere(inside[(slice(None, None, step),) * mask.ndim]) * step
-            points = points if len(points) else np.argwhere(inside)
-            if not len(points):  # the window surveys a mask while it is being edited
-                continue
-            middle = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
-            centre = middle + [side.start for side in box]
-            teeth[code] = Tooth(box, size, tuple(centre.tolist()))
+    for code, inner, inside in each_tooth(mask):
+        box = within(at, inner) if at else inner
+        size = int(np.count_nonzero(inside))
+        step = max(int((size / SAMPLED) ** (1 / mask.ndim)), 1)
+        points = np.argwhere(inside[(slice(None, None, step),) * mask.ndim]) * step
+        points = points if len(points) else np.argwhere(inside)
+        if not len(points):  # the window surveys a mask while it is being edited
+            continue
+        middle = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
+        centre = middle + [side.start for side in box]
+        teeth[code] = Tooth(box, size, tuple(centre.tolist()))
     return teeth
 
 
@@ -53,18 +49,19 @@ def usual_size(teeth: Survey) -> int:
     return int(sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)])
 
 
-def box_of(mask: Mask, *codes: int) -> Box:
-    """The box round some teeth, as the mask is now."""
-    outer = bounding_box(mask)
-    found = np.zeros(mask[outer].shape, bool)
-    for code in codes:
-        found |= mask[outer] == code
-    return within(outer, bounding_box(found))
+def box_of(mask: Mask, teeth: Survey, *codes: int) -> Box:
+    """The box round some teeth. Searching a large CBCT for them would stall the window."""
+    boxes = [teeth[code].box for code in codes if code in teeth] or [(slice(0, 0),) * mask.ndim]
+    return tuple(
+        slice(min(side.start for side in sides), max(side.stop for side in sides))
+        for sides in zip(*boxes, strict=True)
+    )
 
 
 def each_tooth(mask: Mask) -> Iterator[tuple[int, Box, Array]]:
     """Each code, its box, and its pixels in that box."""
     around = bounding_box(mask)
-    for code, box in enumerate(ndimage.find_objects(mask[around]) if mask[around].size else (), 1):
+    boxes = ndimage.find_objects(mask[around], 255) if mask[around].size else ()
+    for code, box in enumerate(boxes, 1):
         if box is not None:
             yield code, within(around, box), mask[around][box] == code

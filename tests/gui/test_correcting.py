@@ -6,6 +6,7 @@ from making import clinic, simulated
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
+from sts_napari.arrays import whole
 from sts_napari.kinds import Kind
 from sts_napari.project import home
 from sts_napari.project.opening import read_record
@@ -183,11 +184,16 @@ def test_an_earlier_revision_is_seen_and_restored(dentist):
 def test_views_change_nothing_and_naparis_keys_do_no_harm(dentist):
     layers = dentist.viewer.layers
     dentist.until(lambda: dentist.desk.sheet.record.draft)
+    row, column = survey(TRUTH)[11].centre
+    edge = row, int(np.flatnonzero(TRUTH[row] == 11)[0]) - 0.4
     dentist.press("V")
-    assert layers["Teeth"].contour > 0
+    assert layers["Teeth"].opacity == 0
+    assert dentist.marked(row, column) == 0 and dentist.marked(*edge, reach=1) == 255
+    doubt = np.zeros(np.floor_divide(TRUTH.shape, 4), np.uint8)
+    doubt[row // 4 - 1 : row // 4 + 2, column // 4 - 1 : column // 4 + 2] = 255
+    dentist.panel.canvas.show_doubt_map((doubt, whole(TRUTH.shape)))
     dentist.press("D")
-    doubt = layers["The model's doubt"]
-    assert np.allclose(doubt.data.shape * doubt.scale, TRUTH.shape)
+    assert dentist.marked(row, column) == 255 and dentist.marked(row + 14, column) == 0
     low, high = layers["Scan"].contrast_limits
     dentist.panel.tool_box.window_width.setValue(25)
     assert np.ptp(layers["Scan"].contrast_limits) == pytest.approx((high - low) / 2)

@@ -31,18 +31,18 @@ def test_a_sound_dentition_and_a_toothless_jaw_pass(mask):
     [(13, 14, "out of order"), (13, 23, "other side"), (13, 43, "other jaw")],
 )
 def test_wrong_numbers(mask, one, other, problem):
-    found = said(edits.renumber(mask, one, other).applied(mask))
+    found = said(edits.renumber(mask, survey(mask), one, other).applied(mask))
     assert found and set(found) <= {one, other}
     assert all(problem in words for words in found.values())
 
 
 def test_swapped_quadrants_are_one_finding(mask):
-    (problem,) = said(edits.swap_sides(mask, 31).applied(mask)).values()
+    (problem,) = said(edits.swap_sides(mask, survey(mask), 31).applied(mask)).values()
     assert "lower teeth have left and right swapped" in problem
 
 
 def test_pieces_and_islands(mask):
-    apart = edits.recode(mask, {13: 100, 23: 100}).applied(mask)
+    apart = edits.recode(mask, survey(mask), {13: 100, 23: 100}).applied(mask)
     assert said(apart) == {100: "is in pieces that lie far apart"}
     specked, speck = mask.copy(), free_code(survey(mask))
     specked.flat[0], specked.flat[-1] = 13, speck

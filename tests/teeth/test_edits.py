@@ -75,7 +75,10 @@ def test_shifting_pushes_a_run_up_to_the_first_gap():
 )
 def test_renumbering_never_merges_or_moves_a_tooth(codes, new):
     mask = blocks(*codes)
-    for edit in (edits.renumber(mask, codes[0], new), edits.swap_sides(mask, codes[0])):
+    for edit in (
+        edits.renumber(mask, survey(mask), codes[0], new),
+        edits.swap_sides(mask, survey(mask), codes[0]),
+    ):
         after = edit.applied(mask)
         assert len(teeth_in(after)) == len(codes)
         assert np.array_equal(after == edit.code, mask == codes[0])
@@ -83,7 +86,9 @@ def test_renumbering_never_merges_or_moves_a_tooth(codes, new):
 
 def test_merging_keeps_the_number():
     mask = blocks(100, 21, 22)
-    assert np.array_equal(edits.merge(mask, 100, 21).applied(mask), blocks(21, 21, 22))
+    assert np.array_equal(
+        edits.merge(mask, survey(mask), 100, 21).applied(mask), blocks(21, 21, 22)
+    )
 
 
 @pytest.mark.parametrize(
@@ -93,16 +98,20 @@ def test_merging_keeps_the_number():
 def test_either_half_of_a_split_takes_the_free_number(before, after):
     mask = blocks(*before)
     for line in ([[2, 19.4], [29, 19.4]], [[20, 19.4], [12, 19.4]]):
-        edit = with_number(mask, *strokes.split(mask, np.array(line), [0, 1], 100))
+        edit = with_number(
+            survey(mask), *strokes.split(mask, survey(mask), np.array(line), [0, 1], 100)
+        )
         assert np.array_equal(edit.applied(mask), blocks(*after))
 
 
 def test_a_split_goes_through_every_slice_and_a_miss_is_refused():
     volume = np.stack([blocks(100, 100)] * 5)
-    edit, _ = strokes.split(volume, np.array([[2, 0, 9.5], [2, 30, 9.5]]), [1, 2], 101)
+    edit, _ = strokes.split(
+        volume, survey(volume), np.array([[2, 0, 9.5], [2, 30, 9.5]]), [1, 2], 101
+    )
     assert (edit.applied(volume)[:, 10, [5, 15]] == [101, 100]).all()
     with pytest.raises(UserError, match="through the tooth"):
-        strokes.split(volume, np.array([[2, 0, 50], [2, 30, 50]]), [1, 2], 101)
+        strokes.split(volume, survey(volume), np.array([[2, 0, 50], [2, 30, 50]]), [1, 2], 101)
 
 
 def loop(top, left, bottom, right):
@@ -130,4 +139,4 @@ def test_a_tooth_in_a_wide_gap_is_left_unnumbered():
         edit = strokes.outline(
             mask, loop(6, 4 + 8 * place, 25, 11 + 8 * place), [0, 1], 100, force_new=True
         )
-        assert with_number(mask, edit).code == code
+        assert with_number(survey(mask), edit).code == code

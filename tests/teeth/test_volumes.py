@@ -108,4 +108,4 @@ def test_islands_go_from_one_tooth_or_from_all():
 def test_a_new_tooth_in_a_gap_of_the_arch_takes_its_number(code):
     box = TEETH[code].box
     edit = edits.Edit(box, np.where(MASK[box] == code, np.uint8(100), MASK[box]), 100)
-    assert with_number(MASK * (code != MASK), edit, 0, SPACING).code == code
+    assert with_number(survey(MASK * (code != MASK)), edit, 0, SPACING).code == code

@@ -1,0 +1,64 @@
+"""From the command to a case that can be worked on: python benchmarks/launch.py (under xvfb-run)"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from common import table
+from inputs import drafted_project, scans
+
+# Each prints a line when `ready()` holds and the canvas has been drawn.
+WAIT = """
+import os, napari
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QApplication, QWidget
+def canvas_widget(window):
+    return next((w for w in window.findChildren(QWidget) if w.inherits("QOpenGLWidget")), None)
+def drawn():
+    if ready():
+        print(flush=True)
+        os._exit(0)
+screen = next(filter(None, map(canvas_widget, QApplication.topLevelWidgets())))
+screen.frameSwapped.connect(drawn)
+timer = QTimer(interval=5, timeout=lambda: ready() and screen.update())
+timer.start()
+napari.run()
+"""
+BARE = "import napari; viewer = napari.Viewer(); ready = lambda: True"
+OURS = """
+import pathlib, sys
+from sts_napari.gui.app import start_app
+panel = start_app(pathlib.Path(sys.argv[1]))
+ready = lambda: panel.desk.editable
+"""
+
+
+def launch(script: str, home: Path, *words: Path) -> float:
+    began, environment = time.perf_counter(), os.environ | {"STS_NAPARI_HOME": str(home)}
+    line = [sys.executable, "-c", script + WAIT, *map(str, words)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, env=environment) as process:
+        assert process.stdout and process.stdout.readline()
+        taken = time.perf_counter() - began
+    time.sleep(4)  # until its workers have gone
+    return taken
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        plans = {"bare napari": (BARE,)} | {
+            f"a project of {size}": (OURS, drafted_project(size, scratch))
+            for size in ("640x320", "4000x2000", "640x640x400")
+        }
+        plans["a new folder of 4000x2000, to its first draft"] = OURS, scans("4000x2000")
+        rounds = [
+            [launch(script, scratch / str(turn), *words) for script, *words in plans.values()]
+            for turn in range(5)
+        ]
+    times = [*map(median, zip(*rounds, strict=True))]
+    rows = [[name, taken, taken / times[0]] for name, taken in zip(plans, times, strict=True)]
+    table(["launch", "seconds", "times bare napari"], rows)
