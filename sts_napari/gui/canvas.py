@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,15 @@ from napari.utils.colormaps import DirectLabelColormap
 from qtpy.QtCore import QObject, Signal
 
 from sts_napari.arrays import Array, Box, Mask
+from sts_napari.gui.pictures import TEETH_OPACITY
 from sts_napari.gui.plugin import GRID
 from sts_napari.gui.view import View
 from sts_napari.scans import Scan
 from sts_napari.scans.preview import Greys, grey_window
+from sts_napari.teeth.codes import CODES
 from sts_napari.teeth.colours import tooth_colour
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.survey import Survey
-
-OPACITY = 0.55
-TOOTH_COLOURS = np.array([(*tooth_colour(code), 0.55) for code in range(256)], np.float32)
 
 
 class Canvas(QObject):
@@ -48,7 +48,6 @@ class Canvas(QObject):
         self.preset = "bone"
         self.window = self._auto_window = 0.0, 1.0
         self._level, self._width = 0.0, 1.0
-        self._highlighted = 0
         self._quiet = False
         self._slice: object = None
         self.version = 0  # counts the changes to the mask, and the masks
@@ -108,7 +107,7 @@ class Canvas(QObject):
         self._forget_mask()
         if (layer := self._mask_layer) is None:
             layer = self._mask_layer = Labels(
-                mask, name="Teeth", scale=self.spacing, colormap=self._colours()
+                mask, name="Teeth", scale=self.spacing, colormap=_colours()
             )
             self.viewer.layers.insert(self.viewer.layers.index(self._image) + 1, layer)
             # Undo and redo send only `set_data`; a stroke under way sends only `labels_update`.
@@ -138,9 +137,7 @@ class Canvas(QObject):
         layer, self._preview = self._preview, None
         self.remove(layer)
         if mask is not None:
-            self._preview = Labels(
-                mask, name="Revision", scale=self.spacing, colormap=self._colours()
-            )
+            self._preview = Labels(mask, name="Revision", scale=self.spacing, colormap=_colours())
             self.viewer.layers.append(self._preview)
         if self.labels is not None:
             self.viewer.layers.selection.active = self.labels
@@ -189,13 +186,6 @@ class Canvas(QObject):
         self.preset_used.emit()
         self.set_window(0, 1)
 
-    def highlight(self, code: int) -> None:
-        if code != self._highlighted:
-            self._highlighted = code
-            if self._mask_layer is not None:
-                with self._unchanged():
-                    self._mask_layer.colormap = self._colours()
-
     def set_window(self, level: float, width: float) -> None:
         """Relative to the scan's own window, so that a setting suits the next scan too."""
         self._level, self._width = level, width
@@ -209,7 +199,7 @@ class Canvas(QObject):
         """`Marks` then draws the outlines, and napari nothing."""
         self.outline_only = on
         for layer in (self._mask_layer, self._preview):
-            if layer is not None and layer.opacity != (opacity := 0 if on else OPACITY):
+            if layer is not None and layer.opacity != (opacity := 0 if on else TEETH_OPACITY):
                 layer.opacity = opacity
         self.redrawn.emit()
 
@@ -246,12 +236,6 @@ class Canvas(QObject):
         if tuple(layer.scale) != self.spacing:
             layer.scale = self.spacing
 
-    def _colours(self) -> DirectLabelColormap:
-        colours: dict[int | None, Array] = dict(enumerate(TOOTH_COLOURS.copy()))
-        colours[self._highlighted][3] = 1.0
-        colours[0] = colours[None] = np.zeros(4, np.float32)
-        return DirectLabelColormap(color_dict=colours)
-
     def _touched(self, event: Any) -> None:
         before, dims = self._slice, self.viewer.dims
         if event.type == "set_data":  # which another slice sends too
@@ -275,3 +259,9 @@ class Canvas(QObject):
     def _removed(self, event: Any) -> None:
         if event.value is self._mask_layer or event.value is self._image:
             self.lost.emit()
+
+
+@cache
+def _colours() -> DirectLabelColormap:
+    colours: dict[int | None, object] = {code: (*tooth_colour(code), 1) for code in CODES}
+    return DirectLabelColormap(color_dict=colours | dict.fromkeys((0, None), (0, 0, 0, 0)))

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import Any, TypeVar
 
 from qtpy.QtCore import QObject, Qt, Signal
 
 from sts_napari.errors import UserError
 
+BRIEF_SECONDS = 0.03
 T = TypeVar("T")
 Failed = Callable[[BaseException], None]
 
@@ -30,14 +32,22 @@ class Clerk(QObject):
         work: Callable[[], T],
         then: Callable[[T], object] | None = None,
         failed: Failed | None = None,
+        *,
+        brief: bool = False,
     ) -> Future[T]:
-        """Queue `work`. `then` gets its result, or `failed` its error, on the window's thread."""
+        """Queue `work`. `then` gets its result, or `failed` its error, on the window's thread.
+
+        `brief` work is given a moment, since drawing the window meanwhile would take longer.
+        """
         if not self._open:  # a timer or a second close event can still arrive
             late: Future[T] = Future()
             late.cancel()
             return late
-        future = self._thread.submit(work)
+        future, told = self._thread.submit(work), Event()
         self.watch(future, then, failed)
+        if brief:
+            future.add_done_callback(lambda _: told.set())
+            told.wait(BRIEF_SECONDS)
         return future
 
     def watch(

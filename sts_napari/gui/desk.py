@@ -50,7 +50,7 @@ class Desk(QObject):
         self.selected = 0
         self.notation = home.notation()
         self.coming: Callable[[], list[int]] = list
-        self._busy = False
+        self._busy, self._open = False, True
         self.shelf = Shelf(office)
         self._surveyed = -1  # the canvas's version that `Sheet.teeth` is of
         # A new case is drawn first, and only then are the coming ones read.
@@ -87,7 +87,6 @@ class Desk(QObject):
         self.stopwatch.time(None)
         self.case_id, self.sheet, self.unopenable, self.selected = case_id, None, "", 0
         self._busy = False
-        self.canvas.highlight(0)
         project = self.office.project
         if case_id is None or project is None:
             self.canvas.clear()
@@ -133,7 +132,6 @@ class Desk(QObject):
     def select(self, code: int, *, zoom: bool = False) -> None:
         """A code that is not in the mask yet is the number of the next tooth to be drawn."""
         self.selected = code
-        self.canvas.highlight(code)
         if zoom and self.sheet and (tooth := self.sheet.teeth.get(code)):
             self.canvas.view.zoom_to(tooth.centre, tooth.box)
         self.teeth_changed.emit()
@@ -177,9 +175,11 @@ class Desk(QObject):
 
     def close(self) -> None:
         """Finish the saves and end the workers. Closing twice does nothing."""
-        self.office.close()
-        self.shelf.close()
-        self.closed.emit()
+        if self._open:
+            self._open = False
+            self.office.close()
+            self.shelf.close()
+            self.closed.emit()
 
     def _leave(self) -> None:
         self.autosave.flush()
@@ -191,7 +191,7 @@ class Desk(QObject):
     def _scan_read(self, project: Project, case_id: int, scan: Scan) -> None:
         if (project, case_id) == (self.office.project, self.case_id):
             show, failed = partial(self._show, project, scan), partial(self._cannot_open, case_id)
-            self.office.clerk.do(partial(take_record, project, case_id), show, failed)
+            self.office.clerk.do(partial(take_record, project, case_id), show, failed, brief=True)
 
     def _show(self, project: Project, scan: Scan, record: Record) -> None:
         if (project, record.case.id, None) != (self.office.project, self.case_id, self.sheet):

@@ -162,7 +162,7 @@ class Grading(QObject):
         desk.autosave.flush()  # whatever happens to the grade, the edits are kept
         desk.stopwatch.flush()
         desk.set_busy(True)
-        self._office.clerk.do(write, done, failed)
+        self._office.clerk.do(write, done, failed, brief=True)
 
     def _ask(self, error: UserError) -> None:
         words = str(error)

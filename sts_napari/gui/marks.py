@@ -10,7 +10,7 @@ from sts_napari.arrays import Array
 from sts_napari.gui import pictures
 from sts_napari.gui.desk import Desk
 from sts_napari.gui.frame import PLANES, Frame
-from sts_napari.gui.overlays import DoubtPainter, paint_outlines
+from sts_napari.gui.overlays import DoubtPainter, paint_teeth
 from sts_napari.gui.tools import Tool, Tools
 from sts_napari.project.terms import GRADE_COLOURS, Grade
 from sts_napari.teeth.codes import FDI, is_upper
@@ -39,11 +39,11 @@ class Marks(QObject):
         self.changed.emit()
 
     def paint(self, painter: QPainter, frame: Frame, mouse: QPointF | None) -> None:
-        canvas = self._desk.canvas
+        canvas, selected = self._desk.canvas, self._desk.selected
         if canvas.doubt_shown and canvas.doubt:
             self._doubt.paint(painter, frame, *canvas.doubt)
-        if canvas.outline_only and (mask := canvas.mask) is not None:
-            paint_outlines(painter, frame, mask)
+        if (canvas.outline_only or selected) and (mask := canvas.mask) is not None:
+            paint_teeth(painter, frame, mask, selected, outlines=canvas.outline_only)
         if frame.cut is not None:
             _crosshair(painter, frame)
             _scale(painter, frame)

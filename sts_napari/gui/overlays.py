@@ -1,10 +1,10 @@
-"""The doubt and the outlines, in any plane. As napari layers they took up to a second to show."""
+"""The doubt, the outlines and the selected tooth, in any plane. napari is slow at all three."""
 
 import numpy as np
 from qtpy.QtCore import QPointF
 from qtpy.QtGui import QImage, QPainter
 
-from sts_napari.arrays import Array, Box, Mask
+from sts_napari.arrays import Array, Box, Mask, bounding_box
 from sts_napari.gui import pictures
 from sts_napari.gui.frame import Frame
 from sts_napari.teeth.colours import DOUBT
@@ -38,8 +38,23 @@ class DoubtPainter:
         painter.drawImage(frame.rectangle(seen), last[2])
 
 
-def paint_outlines(painter: QPainter, frame: Frame, mask: Mask) -> None:
-    """Traced on the screen's own pixels, so they are as quick and as thin at any zoom."""
+def paint_teeth(
+    painter: QPainter, frame: Frame, mask: Mask, selected: int, *, outlines: bool
+) -> None:
+    """All teeth's outlines if wanted, and the selected tooth. They are traced on the screen's own
+    pixels, so they are as quick and as thin at any zoom."""
+    seen = _on_screen(frame, mask)
+    if outlines:
+        painter.drawImage(0, 0, pictures.outlines(seen, LINE))
+    rows, columns = box = bounding_box(seen == (selected or -1), LINE)
+    if (tooth := seen[box] * (seen[box] == selected)).size:
+        if not outlines:
+            painter.drawImage(columns.start, rows.start, pictures.teeth(tooth))
+        rim = pictures.edges(tooth, LINE if outlines else 1) * np.uint8(255)
+        painter.drawImage(columns.start, rows.start, pictures.tint(rim, "white"))
+
+
+def _on_screen(frame: Frame, mask: Mask) -> Mask:
     plane = frame.flat(mask[frame.plane])
     corner = frame.to_pixel(QPointF(0.5, 0.5))[frame.axes]
     steps = 1 / frame.zoom / frame.spacing[frame.axes]
@@ -48,4 +63,4 @@ def paint_outlines(painter: QPainter, frame: Frame, mask: Mask) -> None:
         beyond = (at < 0) | (at >= plane.shape[axis])
         plane = plane.take(at, axis, mode="clip")
         plane.swapaxes(0, axis)[beyond] = 0
-    painter.drawImage(0, 0, pictures.outlines(plane, LINE))
+    return plane

@@ -142,7 +142,7 @@ class UnrolledPane(_Pane):
         selected = self._desk.selected
         with QPainter(image) as painter:
             filled = made.labels * (made.labels == selected)
-            painter.drawImage(0, 0, pictures.teeth(filled, selected))
+            painter.drawImage(0, 0, pictures.teeth(filled, 0.55))
             painter.setOpacity(0.75)
             painter.drawImage(0, 0, pictures.outlines(made.labels))
         return image

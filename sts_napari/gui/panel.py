@@ -1,5 +1,6 @@
 """The one panel: its parts, put together."""
 
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -148,4 +149,6 @@ class _Tabs(QTabWidget):
 
 
 def _close(desk: Desk, *_: object) -> None:
-    desk.close()
+    # As Python exits, Qt's objects go in any order, and an error here would abort the process.
+    if threading.main_thread().is_alive():
+        desk.close()

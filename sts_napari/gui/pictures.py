@@ -8,6 +8,7 @@ from qtpy.QtGui import QColor, QImage
 from sts_napari.arrays import Array, Mask
 from sts_napari.teeth.colours import tooth_colour
 
+TEETH_OPACITY = 0.3
 RGB = (np.array([tooth_colour(code) for code in range(256)]) * 255).astype(np.uint8)
 OPAQUE = [int(value) for value in RGB.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1])]
 
@@ -18,19 +19,22 @@ def grey(values: Array, window: tuple[float, float]) -> QImage:
     return _image(levels.clip(0, 255).astype(np.uint8), QImage.Format.Format_Grayscale8)
 
 
-def teeth(mask: Mask, selected: int) -> QImage:
-    alphas = [0, *[77] * 255]
-    alphas[selected] = 140 * bool(selected)
-    return _indexed(mask, [alpha << 24 | rgb for alpha, rgb in zip(alphas, OPAQUE, strict=True)])
+def teeth(mask: Mask, opacity: float = TEETH_OPACITY) -> QImage:
+    return _indexed(mask, [0, *(round(255 * opacity) << 24 | rgb for rgb in OPAQUE[1:])])
 
 
 def outlines(mask: Mask, width: int = 1) -> QImage:
+    return teeth(mask * edges(mask, width), 1)
+
+
+def edges(mask: Mask, width: int) -> Array:
+    """The pixels of each tooth that lie at its rim."""
     edge = np.zeros(mask.shape, bool)
     for codes, marks in ((mask, edge), (mask.T, edge.T)):
         differs = codes[width:] != codes[:-width]
         marks[width:] |= differs
         marks[:-width] |= differs
-    return _indexed(mask * edge, [0, *(255 << 24 | rgb for rgb in OPAQUE[1:])])
+    return edge & (mask > 0)
 
 
 def tint(strength: Mask, colour: str, opacities: Iterable[int] = range(256)) -> QImage:

@@ -54,8 +54,7 @@ class PlanePane(QWidget):
                 painter.drawImage(frame.rectangle(box), grey)
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
             if mask is not None and mask[box].size and not canvas.outline_only:
-                teeth = pictures.teeth(frame.flat(mask[box]), self._desk.selected)
-                painter.drawImage(frame.rectangle(box), teeth)
+                painter.drawImage(frame.rectangle(box), pictures.teeth(frame.flat(mask[box])))
             self._marks.paint(painter, frame, self._mouse)
 
     def event(self, event: QEvent) -> bool:

@@ -25,11 +25,12 @@ class Shelf:
 
     def fetch(self, case_id: int, then: Callable[[Scan], None], failed: Failed) -> None:
         """Before all others. A scan that could not be read is tried again."""
-        scan = self._scans.get(case_id)
-        if scan and scan.done() and (scan.cancelled() or scan.exception()):
+        if (scan := self._scans.get(case_id)) and scan.done():
+            if not (scan.cancelled() or scan.exception()):
+                then(scan.result())
+                return
             del self._scans[case_id]
-        if not (scan and scan.done()) or case_id not in self._scans:
-            self.keep([case_id])
+        self.keep([case_id])
         self._reader.watch(self._scans[case_id], then, failed)
 
     def read_ahead(self, cases: list[int], like: Scan) -> None:

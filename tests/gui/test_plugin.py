@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import napari
 import nibabel as nib
 import npe2
@@ -52,3 +55,15 @@ def test_a_project_dropped_on_napari_opens_in_the_panel(viewer, qtbot, tmp_path)
     qtbot.waitUntil(lambda: panel.desk.sheet is not None, timeout=60_000)
     assert len(panel.office.overview.rows) == 2
     panel.desk.close()
+
+
+def test_a_script_that_ends_with_the_panel_open_exits_cleanly():
+    script = """
+import atexit, napari
+from qtpy import sip
+from sts_napari.gui.window import panel_of
+panel = panel_of(napari.Viewer())
+atexit.register(lambda: [sip.delete(part) for part in (panel.desk, panel)])  # the worst order
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0 and "Traceback" not in result.stderr, result.stderr
