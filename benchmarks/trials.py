@@ -5,7 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -144,13 +144,13 @@ def from_nothing(labels: int, pool: bool, seed: int) -> tuple[Curve, Path]:
         chosen = train[:: math.ceil(len(train) / labels)]
         unlabelled = samples([p for p in train if pool and p not in chosen], labelled=False)
         trainer = trainer_for(from_imagenet(seed), schedule, samples(chosen), unlabelled, seed)
-        model, test = Model(RECIPE, trainer.teacher), cases(images("abdi/test"))
+        model, test = partial(Model, RECIPE, trainer.teacher), cases(images("abdi/test"))
         marks = (40, 60, 80, 100, 130, 180, 270) if labels == len(train) else (100, 240)
         clock = Stopwatch()
         curve = clock.curve(
-            trainer.run_seconds(FROM_NOTHING, clock), marks, lambda: dice(model, test)
+            trainer.run_seconds(FROM_NOTHING, clock), marks, lambda: dice(model(), test)
         )
-        save_model(model, weights)
+        save_model(model(), weights)
         return curve
 
     return remembered(run, *setting), weights

@@ -1,10 +1,15 @@
 """Drafting masks for loose files, outside any project."""
 
 import io
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
+from threading import Semaphore
+
+import torch
 
 from sts_napari.arrays import Mask
 from sts_napari.drafters import Drafter, OwnModel, load_drafter
@@ -19,6 +24,8 @@ from sts_napari.scans.finding import find_scans
 from sts_napari.scans.formats import encode_mask
 from sts_napari.scans.names import MASK_SUFFIX, distinct
 from sts_napari.scans.source import Given, Source
+
+MOST_AT_ONCE = 8
 
 
 def segment(scan: Scan, model: Drafter | None = None) -> Mask:
@@ -43,41 +50,57 @@ def segment_files(
 ) -> Outcome:
     """Write <name>.png or .nii.gz for each scan. `model`: weights, a project or an nnU-Net."""
     outcome, written = Outcome(), 0
-    models = cache(lambda kind: _choose_model(model, kind))
     targets = _plan(inputs, folder, outcome)
-    sources = list(targets)
-    scans = {source.path.resolve() for source in sources}
-    # The next file is decoded while this one is in the network.
-    with ThreadPoolExecutor(1) as reader:
-        ahead: dict[Source, Future[Scan]] = {}
-        for index, source in enumerate(sources):
-            report(Progress(f"Drafting scan {index + 1} of {len(sources)}", index / len(sources)))
-            for coming in sources[index : index + 2]:
-                if coming not in ahead:
-                    ahead[coming] = reader.submit(read_scan, coming, given)
-            try:
-                scan, target = ahead.pop(source).result(), targets[source]
-                if target.resolve() in scans:
-                    raise UnreadableError(f"its mask would replace the scan {target}")
-                buffer = io.BytesIO()
-                encode_mask(buffer, segment(scan, models(scan.kind)), scan.geometry, binary=binary)
-                if target.exists() and not overwrite and target.read_bytes() != buffer.getvalue():
-                    raise UnreadableError(
-                        f"another {target} already exists; --overwrite replaces it"
+    scans = {source.path.resolve() for source in targets}
+
+    def write(source: Source, drafter: Drafter | None, turn: Semaphore) -> str:
+        """Returns the scan's note."""
+        scan, target, buffer = read_scan(source, given), targets[source], io.BytesIO()
+        if target.resolve() in scans:
+            raise UnreadableError(f"its mask would replace the scan {target}")
+        with turn:
+            mask = segment(scan, drafter)
+        encode_mask(buffer, mask, scan.geometry, binary=binary)
+        if target.exists() and not overwrite and target.read_bytes() != buffer.getvalue():
+            raise UnreadableError(f"another {target} already exists; --overwrite replaces it")
+        with atomic_write(target) as file:
+            file.write(buffer.getvalue())
+        return scan.note
+
+    for kind, group in groupby(targets, attrgetter("kind")):
+        sources, drafter = [*group], _choose_model(model, kind)
+        with _crew(kind, len(sources)) as (pool, turn):
+            for source, job in [(one, pool.submit(write, one, drafter, turn)) for one in sources]:
+                report(
+                    Progress(
+                        f"Drafting scan {written + 1} of {len(targets)}", written / len(targets)
                     )
-            except UnreadableError as error:
-                outcome.problems.append(f"{source}: {error}")
-                continue
-            with atomic_write(target) as file:
-                file.write(buffer.getvalue())
-            written += 1
-            outcome.notes += [f"{source}: {scan.note}"] if scan.note else []
+                )
+                try:
+                    outcome.notes += [f"{source}: {note}"] if (note := job.result()) else []
+                    written += 1
+                except UnreadableError as error:
+                    outcome.problems.append(f"{source}: {error}")
     outcome.summary = f"Wrote {counted(written, 'mask')} to {folder}."
     return outcome
 
 
+@contextmanager
+def _crew(kind: Kind, scans: int) -> Iterator[tuple[ThreadPoolExecutor, Semaphore]]:
+    """Threads, and their turns at the network. Panoramics go fastest side by side. A CBCT gets all
+    the cores while the next is read, which bounds the memory."""
+    cores = torch.get_num_threads()
+    at_once = min(cores, scans, MOST_AT_ONCE) if kind is Kind.PXI else 1
+    pool = ThreadPoolExecutor(max(at_once, 2), "", torch.set_num_threads, (cores // at_once,))
+    try:
+        yield pool, Semaphore(at_once)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
 def _plan(inputs: Sequence[Path], folder: Path, outcome: Outcome) -> dict[Source, Path]:
-    """Each scan's output file. Masks of an earlier run inside an input folder are no scans."""
+    """Each scan's output file, by kind. An earlier run's masks in an input folder are no scans."""
     found, out = find_scans(*inputs), folder.resolve()
     outcome.problems += found.problems
     outcome.notes += found.notes
@@ -94,9 +117,9 @@ def _plan(inputs: Sequence[Path], folder: Path, outcome: Outcome) -> dict[Source
     outcome.problems += [f"{source}: it holds no scans" for source in empty]
     if not (found.pairs or outcome.problems):
         outcome.problems.append(f"{inputs[0]}: it is no scan")
-    targets = dict.fromkeys(scans.values(), folder)
+    targets = {}
     for kind in Kind:
-        alike = [scan for scan in targets if scan.kind is kind]
+        alike = [scan for scan in scans.values() if scan.kind is kind]
         for scan, name in zip(alike, distinct(scan.name for scan in alike), strict=True):
             targets[scan] = folder / (name + MASK_SUFFIX[kind])
             if name != scan.name:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sts_napari.errors import UserError
 from sts_napari.kinds import Kind
 from sts_napari.progress import Outcome, Progress, counted
+from sts_napari.starting import lasting_objects
 
 if TYPE_CHECKING:
     from sts_napari.scans import Given
@@ -65,7 +66,8 @@ def _given(options: Namespace) -> "Given":
 
 
 def _segment(options: Namespace) -> Outcome:
-    from sts_napari.segmenting import segment_files
+    with lasting_objects():
+        from sts_napari.segmenting import segment_files
 
     return segment_files(
         options.inputs,
@@ -106,8 +108,9 @@ def _evaluate(options: Namespace) -> Outcome:
 
 def _import(options: Namespace) -> Outcome:
     from sts_napari.project.home import project_folder_for
-    from sts_napari.project.importing import Import, import_found, import_scans, scans_at
+    from sts_napari.project.importing import Import, import_found, import_scans
     from sts_napari.project.project import Project, is_project
+    from sts_napari.scans.finding import scans_at
 
     how = Import(options.accept, _given(options), erased=options.erased)
     if is_project(folder := project_folder_for(options.project)):
@@ -117,9 +120,10 @@ def _import(options: Namespace) -> Outcome:
 
 
 def _status(options: Namespace) -> Outcome:
-    from sts_napari.project.home import existing_project
-    from sts_napari.project.splits import Readiness
-    from sts_napari.project.worklist import status
+    with lasting_objects():
+        from sts_napari.project.home import existing_project
+        from sts_napari.project.splits import Readiness
+        from sts_napari.project.worklist import status
 
     facts = status(existing_project(options.project))
     if options.json:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sts_napari.errors import UserError
-from sts_napari.project import home
 from sts_napari.starting import lasting_objects
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def start_app(path: Path | None) -> "Panel":
         with lasting_objects():
             from sts_napari.gui.window import open_window
 
-            return open_window(path or next(iter(home.recent()), home.demo_folder()))
+            return open_window(path)
     except ImportError as error:
         raise UserError(
             f"Qt cannot be loaded ({error}). Install sts-napari with the extra pyqt5 or pyqt6."

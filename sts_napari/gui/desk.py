@@ -17,7 +17,7 @@ from sts_napari.gui.office import Office
 from sts_napari.gui.sheet import Sheet
 from sts_napari.gui.shelf import Shelf
 from sts_napari.gui.stopwatch import Stopwatch
-from sts_napari.project import home
+from sts_napari.kinds import Kind
 from sts_napari.project.masks import Work
 from sts_napari.project.opening import Record, read_record, take_record
 from sts_napari.project.project import Project
@@ -25,7 +25,7 @@ from sts_napari.project.review import Review
 from sts_napari.project.store import Packed
 from sts_napari.scans import Scan
 from sts_napari.teeth.edits import Edit
-from sts_napari.teeth.notation import Notation
+from sts_napari.teeth.notation import Notation, chosen_notation, remember_notation
 from sts_napari.teeth.survey import Survey, survey
 
 SURVEY_MS, DRAWN_MS = 120, 100
@@ -48,7 +48,7 @@ class Desk(QObject):
         self.sheet: Sheet | None = None
         self.unopenable = ""
         self.selected = 0
-        self.notation = home.notation()
+        self.notation = chosen_notation()
         self.coming: Callable[[], list[int]] = list
         self._busy, self._open = False, True
         self.shelf = Shelf(office)
@@ -145,7 +145,7 @@ class Desk(QObject):
 
     def set_notation(self, notation: Notation) -> None:
         self.notation = notation
-        self.office.clerk.do(partial(home.remember_notation, notation))
+        self.office.clerk.do(partial(remember_notation, notation))
         self._tell()
 
     def set_busy(self, busy: bool) -> None:
@@ -191,7 +191,8 @@ class Desk(QObject):
     def _scan_read(self, project: Project, case_id: int, scan: Scan) -> None:
         if (project, case_id) == (self.office.project, self.case_id):
             show, failed = partial(self._show, project, scan), partial(self._cannot_open, case_id)
-            self.office.clerk.do(partial(take_record, project, case_id), show, failed, brief=True)
+            take = partial(take_record, project, case_id)
+            self.office.clerk.do(take, show, failed, brief=scan.kind is Kind.PXI)
 
     def _show(self, project: Project, scan: Scan, record: Record) -> None:
         if (project, record.case.id, None) != (self.office.project, self.case_id, self.sheet):

@@ -77,8 +77,8 @@ def _read_scans(path: str | list[str]) -> list[LayerData]:
     """Each scan with an empty mask, which knows the way back to the scan's grid."""
     import numpy as np
 
-    from sts_napari.project.importing import scans_at
     from sts_napari.scans import read_scan
+    from sts_napari.scans.finding import scans_at
 
     layers = []
     for pair in scans_at(*_paths(path)).pairs:

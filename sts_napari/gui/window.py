@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QDialog, QDockWidget, QWidget
 
 from sts_napari.gui.office import Office
 from sts_napari.gui.panel import WIDTH, Panel
+from sts_napari.project import home
 
 PLUGIN, WIDGET = "sts-napari", "Label teeth"
 
@@ -21,11 +22,11 @@ def panel_of(viewer: Viewer) -> Panel:
     return panel
 
 
-def open_window(path: Path) -> Panel:
+def open_window(path: Path | None) -> Panel:
     """The app. napari's menus, layer lists and status bar speak of things that it does not use."""
     viewer = Viewer(title="sts-napari", show=False, show_welcome_screen=False)
     panel = panel_of(viewer)
-    panel.open(path)
+    panel.open(path or next(iter(home.recent()), home.demo_folder()))
     window = panel.window()
     viewer.show()
     # napari greets Qt 5 with a note for programmers, which a dentist can do nothing about.

@@ -12,6 +12,7 @@ from sts_napari.errors import UserError, explain
 from sts_napari.jobs.channel import Channel, Message
 from sts_napari.progress import Outcome, Progress
 from sts_napari.project.project import Project
+from sts_napari.starting import lasting_objects
 
 REPORT_SECONDS = 0.1
 
@@ -27,11 +28,13 @@ def run(order: Message, channel: Channel) -> Outcome:
 
     match order["job"]:
         case "draft":
-            from sts_napari.jobs.drafter import Drafter
+            with lasting_objects():
+                from sts_napari.jobs.drafter import Drafter
 
             Drafter(project, channel).serve()
         case "click":
-            from sts_napari.jobs.clicker import serve_clicks
+            with lasting_objects():
+                from sts_napari.jobs.clicker import serve_clicks
 
             serve_clicks(project, channel)
             return Outcome()

@@ -2,9 +2,11 @@
 first draft and the first click."""
 
 from collections import OrderedDict
+from itertools import pairwise
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 CONV: dict[int, Any] = {2: nn.Conv2d, 3: nn.Conv3d}
 NORM: dict[int, Any] = {2: nn.BatchNorm2d, 3: nn.BatchNorm3d}
@@ -31,6 +33,15 @@ def narrowing(dims: int, inputs: int, width: int) -> nn.Module:
     """The parts' names are those in the weights files."""
     after = nn.Sequential(OrderedDict(N=NORM[dims](width), A=nn.ReLU(True)))
     return nn.Sequential(OrderedDict(conv=CONV[dims](inputs, width, 1, bias=False), adn=after))
+
+
+def fold_norms(network: nn.Module) -> None:
+    """Merge each normalisation into the convolution before it, which saves a pass over memory."""
+    leaves = [(name, layer) for name, layer in network.named_modules() if not [*layer.children()]]
+    for (before, conv), (name, norm) in pairwise(leaves):
+        if isinstance(norm, tuple(NORM.values())):
+            network.set_submodule(before, fuse_conv_bn_eval(conv, norm))  # type: ignore[type-var]
+            network.set_submodule(name, nn.Identity())
 
 
 def pixel_shuffle(blocks: Tensor) -> Tensor:

@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around, within
 from sts_napari.learning.appearance import LINEAR
-from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.finder import dentition_box
 from sts_napari.learning.grid import grey_range, normalised, resize, working_shape
 from sts_napari.learning.model import CLICK_CHANNELS, Model
@@ -63,8 +62,7 @@ class Clicker:
     """The click model on one scan."""
 
     def __init__(self, model: Model, array: Array, spacing: Sequence[float]) -> None:
-        self._device = best_device(array.ndim)
-        self._network = place(model.network, self._device).eval()
+        self._model = model
         self._patch = np.add(model.recipe.training.patch, ROOM[array.ndim])
         image = resize(array, working_shape(array.shape, spacing, model.recipe.grid))
         self._shape = array.shape
@@ -130,7 +128,6 @@ class Clicker:
             return self._look(mask, code, clicks, within(box, extent))
         return box, found
 
-    @torch.no_grad()
     def _look(self, mask: Mask, code: int, clicks: Sequence[Click], at: Box) -> tuple[Box, Array]:
         """One pass, centred on `at`, or on the newest click if that box is empty."""
         points = (np.array([click.pixel for click in clicks]) + 0.5) / self._step - 0.5
@@ -153,8 +150,7 @@ class Clicker:
         planes[0, 2:] = click_planes(
             points - start, [click.adds for click in clicks], self._patch.tolist()
         )
-        with autocast(self._device):
-            logits = self._network(planes.to(self._device)).cpu()[:, :, *seen]
+        logits = self._model.run(planes)[:, :, *seen]
         size = [side.stop - side.start for side in box]
         return box, (
             functional.interpolate(logits.sigmoid(), size, mode=LINEAR[len(size)])[0, 0] > 0.5

@@ -1,12 +1,16 @@
 """A model: a U-Net with the recipe that it was made by, and the helpers that learned with it."""
 
-from dataclasses import asdict, dataclass
+import copy
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import torch
 from torch import Tensor, nn
 
+from sts_napari.learning.blocks import fold_norms
+from sts_napari.learning.device import best_device, half_precision, place
 from sts_napari.learning.network import CHANNELS, ResidualUNet
 from sts_napari.learning.numbering import NumberingNetwork
 from sts_napari.learning.pretrained import RESNET, fetched, repositories
@@ -26,7 +30,7 @@ NUMBERING, CLICKS = "numbering/", "clicks/"  # what the helpers' tensors' names 
 
 @dataclass(frozen=True)
 class Model:
-    """A helper that is None is the shipped one."""
+    """A helper that is None is the shipped one. Once it has run, its weights must not change."""
 
     recipe: Recipe
     network: "ResidualUNet | Ensemble"
@@ -34,6 +38,20 @@ class Model:
     clicks: "Model | None" = None
     simulated: bool = False  # it was retrained, and still has not met a real scan
     blank: bool = False  # it has learned no teeth yet
+    _quick: dict[object, nn.Module] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    @torch.no_grad()
+    def run(self, images: Tensor) -> Tensor:
+        """The U-Net's logits on the CPU, from a copy that is made for speed and cannot learn."""
+        device = best_device(self.recipe.kind.dims)
+        dtype = half_precision(device) or torch.float32
+        if (device, dtype) not in self._quick:
+            fold_norms(network := copy.deepcopy(self.network).eval())
+            self._quick[device, dtype] = place(network, device).to(dtype)
+        logits: Tensor = self._quick[device, dtype](images.to(device, dtype))
+        return logits.cpu()
 
     @property
     def click_model(self) -> "Model":

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sts_napari.learning.device import autocast, best_device, place
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import ResidualUNet
 
@@ -20,17 +19,13 @@ def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda:
     """Probabilities (channel, *size) for a normalised image on the working grid."""
     if not isinstance(model.network, ResidualUNet):
         return model.network.predict(image, on_window)
-    device = best_device(image.ndim)
-    network = place(model.network, device).eval()
-    stride = network.stride
+    stride = model.network.stride
     padding = [pad for side in reversed(image.shape) for pad in (0, -side % stride)]
     padded = functional.pad(image[None, None], padding, value=-1.0)
 
     def run(window: Tensor) -> Tensor:
         on_window()
-        with autocast(device):
-            logits: Tensor = network(window.to(device))
-        return logits.sigmoid_().cpu()
+        return model.run(window).sigmoid_()
 
     window = [_window_side(side, WINDOW[image.ndim], stride) for side in padded.shape[2:]]
     if window == list(padded.shape[2:]):

@@ -1,4 +1,4 @@
-"""Where projects live when the user just opens a folder, and what the app remembers."""
+"""Where projects live when the user just opens a folder, and which were opened last."""
 
 import hashlib
 import os
@@ -7,7 +7,6 @@ from pathlib import Path
 from sts_napari.files import atomic_write
 from sts_napari.project.project import DATABASE, TEAM, Project, is_project
 from sts_napari.settings import home
-from sts_napari.teeth.notation import Notation
 
 REMEMBERED = 12
 MOVED = "moved-to"  # in the folder that a project has left
@@ -57,14 +56,3 @@ def remember(path: Path) -> None:
     paths = list(dict.fromkeys([path.resolve(), *recent()]))[:REMEMBERED]
     with atomic_write(home() / "recent") as file:
         file.write(b"\n".join(map(os.fsencode, paths)))
-
-
-def notation() -> Notation:
-    file = home() / "notation"
-    chosen = file.read_bytes() if file.exists() else b""
-    return next((known for known in Notation if known.encode() == chosen), Notation.FDI)
-
-
-def remember_notation(chosen: Notation) -> None:
-    with atomic_write(home() / "notation") as file:
-        file.write(chosen.encode())

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import select
 
-from sts_napari.errors import UnreadableError, UserError
+from sts_napari.errors import UnreadableError
 from sts_napari.exchange.reading import read_label
 from sts_napari.progress import Outcome, Progress, Question, Report, counted, silent
 from sts_napari.project.holding import holder_of
@@ -31,10 +31,9 @@ from sts_napari.project.store import file_digest
 from sts_napari.project.terms import Action, State
 from sts_napari.project.workflow import add_imported
 from sts_napari.scans import read_scan
-from sts_napari.scans.finding import find_scans
+from sts_napari.scans.finding import scans_at
 from sts_napari.scans.found import Found, Pair
 from sts_napari.scans.likeness import Likeness
-from sts_napari.scans.names import READABLE
 from sts_napari.scans.preview import thumbnail
 from sts_napari.scans.source import NOTHING_GIVEN, Given, IncompleteError, MaskFile, Source
 
@@ -49,18 +48,6 @@ class Import:
 
 
 USUAL = Import()
-
-
-def scans_at(*sources: Path, known: Collection[Source] = ()) -> Found:
-    """Like `find_scans`, but sources with nothing to import are an error."""
-    for source in sources:
-        if not source.exists():
-            raise UserError(f"{source} does not exist.")
-    found = find_scans(*sources, known=known)
-    if not found.pairs:
-        lines = [f"{sources[0]} holds no panoramic or CBCT. {READABLE} can be read."]
-        raise UserError("\n".join(lines + (found.problems + found.notes)[:5]))
-    return found
 
 
 def import_scans(

@@ -9,7 +9,6 @@ from sts_napari.kinds import Kind
 from sts_napari.project import home
 from sts_napari.project.changes import Changes, changes_of
 from sts_napari.project.holding import hold, holder_of
-from sts_napari.project.importing import scans_at
 from sts_napari.project.masks import (
     Past,
     StoredDraft,
@@ -32,6 +31,7 @@ from sts_napari.project.unfinished import Unfinished, unfinished
 from sts_napari.project.versions import versions
 from sts_napari.project.worklist import Row, queue_of, worklist
 from sts_napari.scans import Scan
+from sts_napari.scans.finding import scans_at
 from sts_napari.teeth.survey import Survey, survey
 
 

@@ -3,13 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from sts_napari.arrays import Mask
 from sts_napari.errors import UserError
 from sts_napari.project.named_values import read_value, write_value
 from sts_napari.project.project import Project
 from sts_napari.project.schema import Case, Revision
 from sts_napari.project.terms import Action, Role
-from sts_napari.scoring.teeth import dice_by_tooth
 
 SHARE = "second opinions"
 COPIED = (
@@ -61,11 +59,6 @@ def is_blind_to(db: Session, case: Case, name: str, role: Role) -> bool:
     if other is None or (first_opinion(case) and first_opinion(other)):
         return False
     return name in (other.opened_by or []) or (case.second and role is Role.REVIEWER)
-
-
-def agreement(one: Mask, other: Mask) -> dict[str, float]:
-    """By FDI code; 0 for a tooth that only one of them has."""
-    return {str(code): round(dice, 4) for code, dice in dice_by_tooth(one, other).items()}
 
 
 def _is_drawn(case: Case, share: float) -> bool:

@@ -14,7 +14,6 @@ from sts_napari.project.project import Project
 from sts_napari.project.schema import Case
 from sts_napari.scans import Scan, read_scan
 from sts_napari.scans.names import has_ending
-from sts_napari.scans.orientation import corners
 from sts_napari.scans.scan import Geometry
 from sts_napari.scans.source import Source
 
@@ -23,6 +22,8 @@ COPIES = "shared-scans"
 
 def content_digest(scan: Scan) -> str:
     """The same for the same values in the same place, whatever the files."""
+    from sts_napari.scans.orientation import corners  # late: the window starts without nibabel
+
     place = (corners(scan.geometry).round(2) + 0).tolist() if scan.geometry.affine else None
     digest = hashlib.sha256(repr((scan.array.shape, scan.array.dtype.str, place)).encode())
     digest.update(np.ascontiguousarray(scan.array).data)

@@ -18,11 +18,12 @@ from sts_napari.project.rejections import rejections_in
 from sts_napari.project.review import Review
 from sts_napari.project.saving import add_revision, changing, new_revision
 from sts_napari.project.schema import Case, Revision, ToothGrade
-from sts_napari.project.second_opinions import agreement, first_opinion, sibling_of
+from sts_napari.project.second_opinions import first_opinion, sibling_of
 from sts_napari.project.splits import assign_on_acceptance
 from sts_napari.project.store import Packed
 from sts_napari.project.tags import tags_in
 from sts_napari.project.terms import Action, Grade, Role, State
+from sts_napari.scoring.teeth import dice_by_tooth
 from sts_napari.teeth.codes import teeth_in
 
 
@@ -121,7 +122,8 @@ def _compare_opinions(project: Project, db: Session, case: Case) -> None:
         [*filter(None, map(first_opinion, (case, other)))],
     )
     if second.agreement is None and len(opinions) == 2:
-        second.agreement = agreement(*(revision_work(project, one).mask for one in opinions))
+        by_tooth = dice_by_tooth(*(revision_work(project, one).mask for one in opinions))
+        second.agreement = {str(code): round(dice, 4) for code, dice in by_tooth.items()}
 
 
 def _accept(db: Session, case: Case, revision: Revision) -> None:

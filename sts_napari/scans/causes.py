@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
 
-from nibabel.filebasedimages import ImageFileError
 from PIL import Image, UnidentifiedImageError
 
 from sts_napari.errors import UnreadableError
 from sts_napari.kinds import Kind
 from sts_napari.scans.scan import limit_in_words
+
+MISNAMED = "its content is not what its name says"
 
 
 @contextmanager
@@ -29,8 +30,8 @@ def causes(path: Path) -> Iterator[None]:
         raise UnreadableError(f"it is {limit_in_words(Kind.PXI)}") from error
     except MemoryError as error:
         raise UnreadableError("there is not enough free memory to read it") from error
-    except (UnidentifiedImageError, ImageFileError) as error:
-        raise UnreadableError("its content is not what its name says") from error
+    except UnidentifiedImageError as error:
+        raise UnreadableError(MISNAMED) from error
     except BadZipFile as error:
         raise UnreadableError("it is a damaged or unfinished zip") from error
     except Exception as error:  # the decoders raise a dozen unrelated types on damaged files

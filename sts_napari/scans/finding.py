@@ -8,12 +8,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from sts_napari.errors import UnreadableError
+from sts_napari.errors import UnreadableError, UserError
 from sts_napari.kinds import Kind
 from sts_napari.progress import counted
 from sts_napari.scans import annotations, stacks
 from sts_napari.scans.archives import holds_dicom
-from sts_napari.scans.causes import causes
+from sts_napari.scans.causes import MISNAMED, causes
 from sts_napari.scans.found import Found
 from sts_napari.scans.names import (
     DICOM,
@@ -39,6 +39,18 @@ def find_scans(*sources: Path, known: Collection[Source] = ()) -> Found:
     for source in sources:
         search.look_at(source)
     return search.finish(known)
+
+
+def scans_at(*sources: Path, known: Collection[Source] = ()) -> Found:
+    """Like `find_scans`, but sources with nothing to import are an error."""
+    for source in sources:
+        if not source.exists():
+            raise UserError(f"{source} does not exist.")
+    found = find_scans(*sources, known=known)
+    if not found.pairs:
+        lines = [f"{sources[0]} holds no panoramic or CBCT. {READABLE} can be read."]
+        raise UserError("\n".join(lines + (found.problems + found.notes)[:5]))
+    return found
 
 
 def source_at(path: Path) -> Source:
@@ -128,7 +140,7 @@ class _Search:
         if path in self.named or has_ending(path, *DICOM):
             with causes(path):
                 path.open("rb").close() if path.is_file() else None
-            wrong = "its content is not what its name says" if has_ending(path, *DICOM) else ""
+            wrong = MISNAMED if has_ending(path, *DICOM) else ""
             raise UnreadableError(wrong or f"only {READABLE} can be read")
 
     def _mask(self, path: Path, kind: Kind) -> None:

@@ -1,4 +1,7 @@
-"""The one door through which scans and masks are read and written."""
+"""The one door through which scans and masks are read and written.
+
+What only volumes need is imported late: nibabel takes a third of a second to load.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +13,12 @@ from sts_napari.arrays import Array, Mask
 from sts_napari.errors import UnreadableError
 from sts_napari.files import atomic_write
 from sts_napari.kinds import Kind
-from sts_napari.scans import annotations, nifti, raster, stacks
+from sts_napari.scans import annotations, raster
 from sts_napari.scans.causes import causes
 from sts_napari.scans.finding import source_at
-from sts_napari.scans.names import NIFTI, has_ending, kind_of
+from sts_napari.scans.names import kind_of
 from sts_napari.scans.scan import Geometry, Scan
 from sts_napari.scans.source import Form, Given, Source
-from sts_napari.scans.volumes import Volume, mask_from, scan_from
 
 
 def read_scan(where: Path | Source, given: Given | None = None) -> Scan:
@@ -24,7 +26,10 @@ def read_scan(where: Path | Source, given: Given | None = None) -> Scan:
     source = where if isinstance(where, Source) else source_at(where)
     with causes(source.path):
         if source.kind is Kind.CBCT:
-            scan = scan_from(_volume(source), given or source.given)
+            from sts_napari.scans.volume_formats import volume_of
+            from sts_napari.scans.volumes import scan_from
+
+            scan = scan_from(volume_of(source), given or source.given)
         elif source.form is Form.DICOM:
             from sts_napari.scans.dicom.reading import read_radiograph
 
@@ -44,7 +49,12 @@ def read_mask(path: Path, on: Geometry | None = None) -> Scan:
     with causes(path):
         if (kind := kind_of(path)) is None:
             raise UnreadableError("it is neither a picture nor a volume")
-        return raster.read_mask(path, on) if kind is Kind.PXI else mask_from(_volume_file(path), on)
+        if kind is Kind.PXI:
+            return raster.read_mask(path, on)
+        from sts_napari.scans.volume_formats import volume_in
+        from sts_napari.scans.volumes import mask_from
+
+        return mask_from(volume_in(path), on)
 
 
 def write_mask(path: Path, mask: Mask, on: Geometry, *, binary: bool = False) -> None:
@@ -67,20 +77,9 @@ def write_scan(path: Path, scan: Scan) -> None:
 
 
 def _encode(file: BinaryIO, array: Array, on: Geometry) -> None:
-    (raster if on.kind is Kind.PXI else nifti).write(file, array, on)
+    if on.kind is Kind.PXI:
+        raster.write(file, array, on)
+    else:
+        from sts_napari.scans import nifti
 
-
-def _volume(source: Source) -> Volume:
-    if source.form is Form.DICOM:
-        from sts_napari.scans.dicom.reading import open_volume
-
-        return open_volume(source)
-    return stacks.open_volume(source) if source.form is Form.STACK else _volume_file(source.path)
-
-
-def _volume_file(path: Path) -> Volume:
-    if has_ending(path, *NIFTI):
-        return nifti.open_volume(path)
-    from sts_napari.scans import itk  # late: it is large, and few have these formats
-
-    return itk.open_volume(path)
+        nifti.write(file, array, on)

@@ -7,9 +7,11 @@ from typing import BinaryIO
 import nibabel as nib
 import numpy as np
 from isal import igzip
+from nibabel.filebasedimages import ImageFileError
 
 from sts_napari.arrays import Array
 from sts_napari.errors import UnreadableError
+from sts_napari.scans.causes import MISNAMED
 from sts_napari.scans.orientation import tilt_degrees, to_stored
 from sts_napari.scans.scan import Geometry
 from sts_napari.scans.volumes import Volume, one_volume
@@ -19,7 +21,10 @@ MOST_DEFLATED = 1032  # the best ratio that gzip can reach
 
 
 def open_volume(path: Path) -> Volume:
-    image, zipped = nib.load(path), path.suffix.lower() == ".gz"
+    try:
+        image, zipped = nib.load(path), path.suffix.lower() == ".gz"
+    except ImageFileError as error:
+        raise UnreadableError(MISNAMED) from error
     if not isinstance(image, nib.Nifti1Image):
         raise UnreadableError("it is not a NIfTI volume")
     shape, header, dtype = one_volume(image.shape), image.header, image.get_data_dtype()

@@ -10,6 +10,7 @@ from sts_napari.kinds import Kind
 from sts_napari.scans.scan import Scan
 
 THUMBNAIL = (128, 64)
+SAMPLED = 250_000
 PRESETS = {"bone": (-0.5, 1.6), "tooth": (0.2, 1.75)}
 
 
@@ -34,8 +35,8 @@ class Greys:
 
     @classmethod
     def of(cls, array: Array, mask: Mask) -> "Greys":
-        box = bounding_box(thinned(mask, 1_000_000), margin=2)
-        values, teeth = (thinned(whole, 1_000_000)[box] for whole in (array, mask))
+        box = bounding_box(thinned(mask, SAMPLED), margin=2)
+        values, teeth = (thinned(whole, SAMPLED)[box] for whole in (array, mask))
         if not (teeth.any() and not teeth.all()):
             low, high = grey_window(array)
             return cls(0.75 * low + 0.25 * high, 0.3 * low + 0.7 * high)

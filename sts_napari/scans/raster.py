@@ -9,7 +9,6 @@ from PIL import ExifTags, Image, ImageOps
 from sts_napari.arrays import Array
 from sts_napari.errors import UnreadableError
 from sts_napari.kinds import Kind
-from sts_napari.scans.orientation import to_stored
 from sts_napari.scans.scan import Geometry, Scan, check_size, size_in_words
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
@@ -26,7 +25,11 @@ def read_mask(path: Path, on: Geometry | None) -> Scan:
     if on is not None and array.shape != on.shape:
         found, wanted = size_in_words(array.shape[::-1]), size_in_words(on.shape[::-1])
         raise UnreadableError(f"it is {found} where {wanted} is needed")
-    return Scan(to_stored(array, on), on) if on else Scan(array, Geometry(array.shape, (1.0, 1.0)))
+    return (
+        Scan(np.flip(array, on.flipped), on)
+        if on
+        else Scan(array, Geometry(array.shape, (1.0, 1.0)))
+    )
 
 
 def write(file: BinaryIO, array: Array, on: Geometry) -> None:
@@ -34,7 +37,7 @@ def write(file: BinaryIO, array: Array, on: Geometry) -> None:
     if array.dtype not in (np.uint8, np.uint16):
         values = array.astype(np.float32) - array.min()
         array = np.rint(values * (65535 / (values.max() or 1))).astype(np.uint16)
-    Image.fromarray(to_stored(array, on)).save(file, "PNG", compress_level=1)
+    Image.fromarray(np.flip(array, on.flipped)).save(file, "PNG", compress_level=1)
 
 
 def _open(file: Path | BinaryIO) -> Image.Image:

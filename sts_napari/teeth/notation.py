@@ -4,6 +4,8 @@ from enum import StrEnum
 from string import ascii_uppercase
 
 from sts_napari.errors import UserError
+from sts_napari.files import atomic_write
+from sts_napari.settings import home
 from sts_napari.teeth.codes import (
     FDI,
     LOWER,
@@ -48,3 +50,14 @@ class Notation(StrEnum):
         raise UserError(
             f"{text.strip()} is not a tooth in {self} notation, such as {self.write(36)}."
         )
+
+
+def chosen_notation() -> Notation:
+    file = home() / "notation"
+    chosen = file.read_bytes() if file.exists() else b""
+    return next((known for known in Notation if known.encode() == chosen), Notation.FDI)
+
+
+def remember_notation(chosen: Notation) -> None:
+    with atomic_write(home() / "notation") as file:
+        file.write(chosen.encode())

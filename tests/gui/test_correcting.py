@@ -8,11 +8,10 @@ from qtpy.QtTest import QTest
 
 from sts_napari.arrays import whole
 from sts_napari.kinds import Kind
-from sts_napari.project import home
 from sts_napari.project.opening import read_record
 from sts_napari.scoring.overlap import Overlap
 from sts_napari.teeth.codes import teeth_in
-from sts_napari.teeth.notation import Notation
+from sts_napari.teeth.notation import Notation, chosen_notation
 from sts_napari.teeth.outlines import outlines_of
 from sts_napari.teeth.survey import survey
 
@@ -137,7 +136,7 @@ def test_single_teeth_are_graded_and_the_corrector_is_led_to_them(dentist):
     assert dentist.row(1).open
 
     dentist.desk.set_notation(Notation.UNIVERSAL)
-    dentist.until(lambda: home.notation() is Notation.UNIVERSAL, 5)
+    dentist.until(lambda: chosen_notation() is Notation.UNIVERSAL, 5)
     assert dentist.panel.teeth.number.text() == "9"
     dentist.until(lambda: {"R", "L", "9", "22"} <= dentist.lettering, 5)
 
