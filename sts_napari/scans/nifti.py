@@ -17,6 +17,7 @@ from sts_napari.scans.scan import Geometry
 from sts_napari.scans.volumes import Volume, one_volume
 
 MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
+SLAB = 2**21  # voxels
 MOST_DEFLATED = 1032  # the best ratio that gzip can reach
 
 
@@ -33,15 +34,20 @@ def open_volume(path: Path) -> Volume:
     affine = np.array(image.affine)
     affine[:3] *= MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
 
-    def voxels(_: Geometry) -> Array:
+    def voxels(geometry: Geometry) -> Array:
+        """Slab by slab into the standard array, so that it is never held twice."""
         # ISA-L inflates about three times faster than the zlib that nibabel would use.
         with (igzip.open if zipped else open)(path, "rb") as stream:
             files = image.make_file_map({"image": stream})
-            proxy = image.from_file_map(files, mmap=False).dataobj
+            proxy = image.from_file_map(files, mmap=False).dataobj.reshape(shape)
             scaled = (proxy.slope, proxy.inter) != (1, 0)
-            stored = np.asarray(proxy, np.float32) if scaled else np.asarray(proxy)
+            real = np.float32 if scaled else dtype.newbyteorder("=")
+            stored = to_stored(np.empty(geometry.shape, real), geometry)
+            step = max(SLAB // (shape[0] * shape[1]), 1)
+            for start in range(0, shape[2], step):
+                stored[..., start : start + step] = proxy[..., start : start + step]
             stream.read(1)  # gzip compares its checksum only at the end of the stream
-        return stored.reshape(shape, order="F")
+        return stored
 
     oriented = bool(header["qform_code"] or header["sform_code"])
     volume = Volume(

@@ -125,6 +125,8 @@ def test_a_few_wrong_pieces_in_a_toothless_jaw_are_not_the_most_doubted():
     def doubt(width, chance):
         owners, tooth = np.zeros((375, 800), np.uint8), np.zeros((375, 800), np.float32)
         owners[100:200, :width], tooth[100:200, :width] = 11, chance
-        return finished(owners, tooth, np.zeros(256), whole(owners.shape), owners.shape).doubt
+        return finished(
+            owners, tooth, 0 * tooth, np.zeros(256), whole(owners.shape), owners.shape
+        ).doubt
 
     assert 0 < doubt(20, 0.6) < doubt(500, 0.9)
