@@ -59,8 +59,7 @@ def install_environment(extras: str) -> None:
     """Install again only when what is asked for has changed."""
     files = [ROOT / name for name in ("pyproject.toml", "constraints.txt", "napari.yaml")]
     state = hashlib.sha256(b"".join([os.fsencode(ROOT), *map(Path.read_bytes, files)])).hexdigest()
-    stamp = VENV / f"installed-{extras}"
-    if stamp.exists() and stamp.read_text() == state:
+    if any(stamp.read_text() == state for stamp in VENV.glob(f"installed-{extras}*")):
         return
     print(
         f"Installing into {VENV}. The first time takes a few minutes.", file=sys.stderr, flush=True
@@ -71,7 +70,7 @@ def install_environment(extras: str) -> None:
         subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
     subprocess.run([*pip, "--editable", f".[{extras}]"], cwd=ROOT, stdout=sys.stderr, check=True)
-    stamp.write_text(state)
+    (VENV / f"installed-{extras}").write_text(state)
 
 
 def main(arguments: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ def start_app(path: Path | None) -> "Panel":
         raise UserError(
             "There is no display to open the window on. See sts-napari --help for the commands."
         )
+    warnings.filterwarnings("ignore", "System theme detection")  # napari on Qt 5, at every start
     sys.setswitchinterval(
         0.0005
     )  # how long the window waits for a thread that is reading or saving

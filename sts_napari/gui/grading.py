@@ -170,7 +170,8 @@ class Grading(QObject):
             self.findings, notation = error.found, self._desk.notation
             told = [f"{notation.tooth(found.code)} {found.problem}" for found in error.found[:3]]
             more = f", and {len(error.found) - 3} more" if len(error.found) > 3 else ""
-            words = f"Check first: {'; '.join(told)}{more}."
+            cure = " (U removes islands)" * any("island" in found.problem for found in error.found)
+            words = f"Check first: {'; '.join(told)}{more}{cure}."
             self._desk.select(error.found[0].code)
             self._desk.canvas.view.zoom_to(error.found[0].position)
         self.question = f"{words} The same key again goes ahead anyway."

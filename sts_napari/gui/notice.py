@@ -82,7 +82,7 @@ class Notice(QScrollArea):
                 f"{name} was graded {verdict.grade}. {task}{': ' + remarks if remarks else '.'}"
             )
         elif case.state is State.ACCEPTED:
-            lines.append(f"{name} is accepted. A change counts once you grade it again.")
+            lines.append(f"{name} is accepted. After a change, grade it again.")
         elif case.second:
             lines.append(f"{name} is a second opinion: outline it on your own, then submit it.")
         elif changes := sheet.record.changes:
@@ -108,5 +108,5 @@ class Notice(QScrollArea):
         if case.simulated:
             lines.append("This scan is simulated.")
         elif any(model.simulated and model.id == sheet.work.model_id for model in models):
-            lines.append("This draft's model has learned only from simulated scans.")
+            lines.append("The model has learned only from simulated scans.")
         return " ".join([*lines, f"Note: {case.note}." if case.note else ""]).strip()

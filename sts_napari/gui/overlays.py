@@ -9,8 +9,8 @@ from sts_napari.gui import pictures
 from sts_napari.gui.frame import Frame
 from sts_napari.teeth.colours import DOUBT
 
-# The overlay's opacity for each value of the map: it begins at 90, and is full at 220.
-OPACITIES = np.interp(np.arange(256), (90, 220), (0, 255)).astype(int).tolist()
+# The overlay's opacity for each value of the map: it begins at 90, and is strongest at 220.
+OPACITIES = np.interp(np.arange(256), (90, 220), (0, 170)).astype(int).tolist()
 LINE = 2  # screen pixels
 
 

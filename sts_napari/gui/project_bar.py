@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from napari.settings import get_settings
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QAction, QFileDialog, QMenu, QWidget
@@ -38,7 +39,7 @@ class ProjectBar(QWidget):
             partial(self._choose, self._office.open),
         )
         more = menu_button(
-            "More  ", "Add scans, export, recent projects, tooth notation", self.menu
+            "More  ", "Add scans, export, recent projects, tooth notation, theme", self.menu
         )
         self.setLayout(row(self.title, opener, more, actions.button("help"), stretch=self.title))
         actions.on("help", partial(dialogs.show_help, self))
@@ -108,11 +109,16 @@ class ProjectBar(QWidget):
             action.setCheckable(True)
             action.setChecked(notation is self._desk.notation)
         menu.addAction(self._actions["numbers"])
+        other = "dark" if self._desk.canvas.viewer.theme == "light" else "light"
+        add(menu, f"{other.capitalize()} theme", partial(self._use_theme, other))
         menu.addSeparator()
         add(menu, "Open the demo", partial(office.open, home.demo_folder()))
         for path in home.recent():
             if path != home.demo_folder():
                 add(menu, f"Open {path}", partial(office.open, path))
+
+    def _use_theme(self, theme: str) -> None:
+        get_settings().appearance.theme = self._desk.canvas.viewer.theme = theme
 
     def _choose(self, then: Callable[[Path], None]) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a folder of scans"):

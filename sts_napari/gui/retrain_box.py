@@ -55,7 +55,7 @@ class RetrainBox(QWidget):
         self._office.job_started.connect(self._started)
         self._office.job_ended.connect(self._ended)
         desk.opened.connect(self._show)
-        self.advanced.changed.connect(self._show)
+        self.advanced.changed.connect(self._reset)  # its words need the last round's room
         self._show()
 
     def _reset(self) -> None:
@@ -77,6 +77,8 @@ class RetrainBox(QWidget):
         if stopped and stopped.progress and stopped.asked == self.advanced.asked and not running:
             words = f"Go on retraining from {stopped.progress:.0%}"
         self.start.setText(words)
+        self.advanced.setEnabled(not running)
+        self.advanced.opener.setEnabled(not running)
         self.start.setEnabled(bool(ready and not ready.missing and not running))
         self.models.show_kind(self._kind)
         self.due.emit(bool(ready and ready.due and not running))
@@ -99,5 +101,6 @@ class RetrainBox(QWidget):
 
     def _ended(self, job: str, outcome: Outcome) -> None:
         if job == "train":
+            self.curve.setHidden(self.advanced.isVisibleTo(self) or not self.curve.points)
             self.result.setText(outcome.summary or " ".join(outcome.problems))
             self._show()

@@ -35,7 +35,7 @@ class WorklistBox(QWidget):
         self._back = self._taking = False
         self._role: Role | None = None
         self.cases = CaseList()
-        self.search = Field("Search", "Find a case by its name or number")
+        self.search = Field("Search", "Find a case by its name or number; Enter opens the first")
         self.filter = choice("Show only these cases", list(FILTERS))
         self.view = QListView(
             uniformItemSizes=True, focusPolicy=Qt.FocusPolicy.NoFocus, minimumHeight=70
@@ -58,6 +58,7 @@ class WorklistBox(QWidget):
         actions.on("previous", lambda: self._step(-1))
         self.view.pressed.connect(self._pressed)
         self.search.textChanged.connect(self._show)
+        self.search.returnPressed.connect(self._open_found)
         self.filter.currentTextChanged.connect(self._show)
         self._office.entered.connect(self._reset)
         self._office.changed.connect(self._show)
@@ -127,6 +128,10 @@ class WorklistBox(QWidget):
 
     def _pressed(self, index: QModelIndex) -> None:
         self._open(self.cases.rows[index.row()].id)
+
+    def _open_found(self) -> None:
+        if self.search.text() and self.cases.rows:
+            self._open(self.cases.rows[0].id)
 
     def _open(self, case_id: int | None) -> None:
         self._back = False

@@ -59,4 +59,6 @@ def in_words(outlines: Verdict, helpers: dict[str, Verdict], fate: str) -> str:
         return f"Better: {outlines.figures}; {fate}." + (f" Also better: {gains}." if gains else "")
     if gains:
         return f"The outlines stay as they were ({outlines.figures}). Better: {gains}; {fate}."
+    if 1 - fmean(outlines.before) < LEAST_GAIN:
+        return "Not better: the model in use already gets the check cases right, and stays."
     return f"Not better: {outlines.figures}; the earlier model stays in use."

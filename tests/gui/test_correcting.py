@@ -192,7 +192,7 @@ def test_views_change_nothing_and_naparis_keys_do_no_harm(dentist):
     doubt[row // 4 - 1 : row // 4 + 2, column // 4 - 1 : column // 4 + 2] = 255
     dentist.panel.canvas.show_doubt_map((doubt, whole(TRUTH.shape)))
     dentist.press("D")
-    assert dentist.marked(row, column) == 255 and dentist.marked(row + 14, column) == 0
+    assert dentist.marked(row, column) == 170 and dentist.marked(row + 14, column) == 0
     low, high = layers["Scan"].contrast_limits
     dentist.panel.tool_box.window_width.setValue(25)
     assert np.ptp(layers["Scan"].contrast_limits) == pytest.approx((high - low) / 2)
