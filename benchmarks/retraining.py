@@ -202,7 +202,7 @@ def curves() -> None:
             axes.fill_between(at.mean(0), scores.min(0), scores.max(0), alpha=0.2)
         axes.set(title=title, xlabel=unit, ylabel="Dice on abdi/test")
         axes.legend(frameon=False)
-    figure.savefig(Path(__file__).parents[1] / "docs/curves.png", dpi=90)
+    figure.savefig(Path(__file__).parents[1] / "docs/pictures/curves.png", dpi=90)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ def panel_of(viewer: Viewer) -> Panel:
 def open_window(path: Path | None) -> Panel:
     """The app. napari's menus, layer lists and status bar speak of things that it does not use."""
     viewer = Viewer(title="sts-napari", show=False, show_welcome_screen=False)
+    viewer.canvas.background_color_override = "black"  # white would dazzle beside an X-ray
     panel = panel_of(viewer)
     panel.open(path or next(iter(home.recent()), home.demo_folder()))
     window = panel.window()

@@ -88,7 +88,10 @@ def to_source(owners: Mask, probability: Tensor, shape: Sequence[int]) -> Mask:
         near = widened(box, [1] * owners.ndim, owners.shape)
         sides = zip(near, owners.shape, shape, strict=True)
         target, local = zip(*(_reach(*side) for side in sides), strict=True)
-        owned = torch.from_numpy(owners[near] == code).float()
+        own = owners[near] == code
+        # Far from its outline a tooth owns nothing, or it would get slivers of its neighbours.
+        own &= ndimage.maximum_filter(own & (probability[near].numpy() > 0.5), 3)
+        owned = torch.from_numpy(own).float()
         chance, share = _apply(torch.stack([probability[near], owned]), local).numpy()
         taken = (share > 0.5) | ((share > 0.1) & (mask[target] == 0))
         mask[target][taken & (chance > 0.5)] = code

@@ -82,9 +82,7 @@ def finished(
     outline_doubt = (expected / np.maximum(sizes, 1)).astype(np.float32) + _seam_doubt(teeth, core)
     outline_doubt[0] = 0
     mask = np.zeros(shape, np.uint8)
-    # A speck that no tooth owns must not come back by interpolation.
-    owned = torch.from_numpy(np.where(owners, tooth, np.minimum(tooth, 0.45)))
-    mask[seen] = to_source(owners, owned, mask[seen].shape)
+    mask[seen] = to_source(owners, torch.from_numpy(tooth), mask[seen].shape)
     doubts = {OUTLINE: outline_doubt, NUMBER: number_doubt}
     return Draft(mask, doubt, _doubt_map(wrong * near), seen, doubts)
 

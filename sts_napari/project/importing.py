@@ -82,6 +82,8 @@ def import_found(
     tally = importer.tally
     masks = [counted(tally[sort], sort) for sort in ("accepted label", "mask") if tally[sort]]
     outcome.summary = " and ".join([f"Added {counted(tally['new'], 'case')}", *masks])
+    if tally["known"] and not (tally["new"] or masks):
+        outcome.summary = "Nothing is new"
     outcome.summary += f"; {tally['known']} already in the project." if tally["known"] else "."
     return outcome
 

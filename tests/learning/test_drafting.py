@@ -3,6 +3,7 @@ import pytest
 import torch
 from making import simulated
 from PIL import Image, ImageDraw, ImageFilter
+from scipy import ndimage
 from skimage.segmentation import expand_labels
 
 from sts_napari.arrays import whole
@@ -130,3 +131,11 @@ def test_a_few_wrong_pieces_in_a_toothless_jaw_are_not_the_most_doubted():
         ).doubt
 
     assert 0 < doubt(20, 0.6) < doubt(500, 0.9)
+
+
+def test_a_tooth_gets_no_sliver_of_the_neighbour_that_its_faint_rim_reaches():
+    owners, chance = np.zeros((12, 20), np.uint8), torch.zeros(12, 20)
+    owners[2:10, 2:6], owners[2:10, 6:18] = 11, 21
+    chance[2:10, 2:6], chance[2:10, 6:14], chance[2:10, 14:18] = 1, 0.4, 1
+    mask = to_source(owners, chance, (60, 100))
+    assert ndimage.label(mask == 21)[1] == 1 and mask[30, 31] == 11

@@ -100,7 +100,7 @@ def test_known_series_are_not_read_again_unless_they_have_grown(tmp_path, monkey
         patch.setattr(finding, "read_header", lambda *file: read.append(1) or plain(*file))
         assert (
             import_scans(project, tmp_path / "in").summary
-            == "Added 0 cases; 1 already in the project."
+            == "Nothing is new; 1 already in the project."
         )
     assert len(read) == 1
     import_scans(project, save_series(singles[10:], tmp_path / "in", "late{}"))

@@ -72,7 +72,7 @@ def test_importing_goes_on_past_bad_files_and_adds_only_what_is_new(tmp_path):
     assert [row.stage for row in worklist(project)] == ["To grade", "To do"]
     assert not read_record(project, 1).work.separated
 
-    assert import_scans(project, source).summary == "Added 0 cases; 3 already in the project."
+    assert import_scans(project, source).summary == "Nothing is new; 3 already in the project."
     import_scans(project, source, how=Import(accept=True))
     assert status(project)["states"]["accepted"] == 1
 
