@@ -219,3 +219,27 @@ def test_typing_meant_for_a_field_never_becomes_commands(dentist):
         False,
         "a 2",
     )
+
+
+def test_a_click_and_an_edit_made_before_its_answer_both_hold(dentist):
+    dentist.panel.tools.clicks.click(TEETH[23].centre, 0)
+    dentist.desk.select(33)
+    dentist.panel.commands["delete"].trigger()
+    dentist.settle()
+    assert dentist.mask[TEETH[23].centre] == 0 and 33 not in teeth_in(dentist.mask)
+
+
+def test_edits_that_follow_at_once_see_each_other(dentist):
+    for name in ("swap", "delete", "undo", "undo", "delete"):
+        dentist.desk.select(11)
+        dentist.panel.commands[name].trigger()
+    assert np.array_equal(dentist.mask, TRUTH * (TRUTH != 11))
+
+
+def test_the_light_theme_leaves_the_canvas_black(dentist):
+    for theme in ("Light", "Dark"):
+        dentist.choose(f"{theme} theme")
+        dentist.pause(0.2)
+        ink = dentist.panel.notice.label.palette().windowText().color()
+        assert (ink.lightness() < 128) == (theme == "Light")
+        assert not dentist.viewer.canvas.background_color[:3].any()

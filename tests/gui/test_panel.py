@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -75,8 +76,10 @@ def test_worklist_search_filter_keys_and_unreadable_files(sit_down, tmp_path):
     QTest.keyClicks(worklist.search, "11")
     assert [row.name[-4:] for row in worklist.cases.rows] == ["王 11"]
     assert all(row.grade is None for row in dentist.office.overview.rows), "typing is not grading"
+    dentist.press("Return")
+    assert dentist.desk.case_id == worklist.cases.rows[0].id
     worklist.search.clear()
-    dentist.press("Esc")
+    dentist.open_case(first)
 
     dentist.settle()
     dentist.press("A")
@@ -263,3 +266,11 @@ def test_a_method_of_the_challenge_is_chosen_under_advanced(ready_to_retrain, si
     dentist.until(lambda: len(dentist.office.overview.versions[Kind.PXI]) == 2)
     trained = dentist.office.overview.versions[Kind.PXI][-1]
     assert "denoiser" in str(read_recipe_of(project.model_file(trained.digest)))
+
+
+def test_the_manual_lists_every_key():
+    page = (Path(__file__).parents[2] / "docs/keys.md").read_text("utf-8")
+    listed = {
+        key for line in page.splitlines() for key in re.findall("`(.+?)`", line.partition(" | ")[0])
+    }
+    assert listed == {key for command in COMMANDS.values() for key in command.keys}

@@ -175,3 +175,32 @@ def test_merged_teeth_are_split_through_every_slice_and_numbered_again(dentist):
     dentist.stroke((z, y - 12, x), (z, y + 10, x + 0.4))
     split = settled(dentist)
     assert min(Overlap.of(split == code, code == TRUTH).iou for code in (11, 21)) > 0.9
+
+
+def test_panoramics_and_volumes_take_turns_on_the_same_layers(dentist, tmp_path):
+    flat = simulated(Kind.PXI)[1]
+    more = clinic(tmp_path / "more", Kind.PXI, [0], label=lambda mask: mask)
+    dentist.office.add(clinic(more, Kind.CBCT, [1]))
+    dentist.until(
+        lambda: len(dentist.office.overview.rows) == 3 and "import" not in dentist.office.jobs
+    )
+    panoramic = next(row.id for row in dentist.office.overview.rows if row.kind is Kind.PXI)
+    for case, truth in ((panoramic, flat), (5 - panoramic, None), (panoramic, flat), (1, TRUTH)):
+        dentist.press("W")
+        dentist.open_case(case)
+        before, view = dentist.mask.copy(), dentist.panel.canvas.view
+        assert truth is None or np.array_equal(before, truth)
+        assert view.shown_axes == [before.ndim - 2, before.ndim - 1]
+        view.go_to(centre := dentist.desk.teeth[11].centre)
+        dentist.press("E")
+        dentist.stroke(centre)
+        assert before[centre] and not dentist.mask[centre]
+        dentist.press("Ctrl+Z")
+        assert np.array_equal(dentist.mask, before)
+
+
+def test_going_through_the_slices_is_no_edit(dentist):
+    version = dentist.panel.canvas.version
+    dentist.wheel(dentist.screen, 3)
+    dentist.press("W")
+    assert dentist.panel.canvas.version == version and dentist.desk.autosave.clean
