@@ -57,7 +57,8 @@ class Sitting:
         self, name: str, act: Callable[[], object], done: Callable[[], object] = lambda: True
     ) -> None:
         self.dentist.settle()
-        ticks, shown, loop, screen = [time.perf_counter()], [], QEventLoop(), self.dentist.screen
+        shown: list[float] = []
+        loop, screen, ticks = QEventLoop(), self.dentist.screen, [time.perf_counter()]
 
         def tick() -> None:
             ticks.append(time.perf_counter())

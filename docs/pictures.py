@@ -51,7 +51,11 @@ def walk_through(dentist: Any) -> None:
     dentist.type("the root is a little short")
     take(dentist, "grading", dentist.panel.tabs)
     dentist.grade("1")
+    for case in (2, 3):
+        dentist.open_case(case)
+        dentist.grade("1")
 
+    dentist.open_case(1)
     dentist.tab(2)
     dentist.panel.retrain.budget.setCurrentText("2 minutes")
     dentist.push(dentist.panel.retrain.start)

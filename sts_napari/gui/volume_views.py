@@ -65,6 +65,13 @@ class VolumeViews:
         for dock in self._docks:
             if dock.isHidden() == wanted:
                 dock.setVisible(wanted)
+                self._hide_slice_numbers(wanted)
+
+    def _hide_slice_numbers(self, hidden: bool) -> None:
+        """Each plane shows its own, and on Qt 5 napari clips those beside its slider."""
+        for label in self.side.window().findChildren(QWidget):
+            if label.objectName().startswith("slice_label"):
+                label.setHidden(hidden)
 
     def _dock(self) -> None:
         window = self._desk.canvas.viewer.window
@@ -73,6 +80,7 @@ class VolumeViews:
             dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
             dock.setTitleBarWidget(QWidget())
             self._docks.append(dock)
+        self._hide_slice_numbers(True)
         main = self.side.window()
         main.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         main.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)

@@ -39,8 +39,8 @@ def fold_norms(network: nn.Module) -> None:
     """Merge each normalisation into the convolution before it, which saves a pass over memory."""
     leaves = [(name, layer) for name, layer in network.named_modules() if not [*layer.children()]]
     for (before, conv), (name, norm) in pairwise(leaves):
-        if isinstance(norm, tuple(NORM.values())):
-            network.set_submodule(before, fuse_conv_bn_eval(conv, norm))  # type: ignore[type-var]
+        if isinstance(norm, nn.BatchNorm2d | nn.BatchNorm3d):
+            network.set_submodule(before, fuse_conv_bn_eval(conv, norm))
             network.set_submodule(name, nn.Identity())
 
 
