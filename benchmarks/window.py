@@ -1,7 +1,8 @@
 """How quickly the window answers: python benchmarks/window.py [SIZE...] (under xvfb-run).
 
 A figure runs from the key or click until its result is on screen. A stall is a gap in a timer that
-should tick every 2 ms, until the saving and redrawing that follow are over too.
+should tick every 2 ms, until the saving and redrawing that follow are over too. The next case is the
+median of three; every other action is done once.
 """
 
 import cmath
@@ -23,11 +24,11 @@ from inputs import SIZES, drafted_project
 from qtpy.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from qtpy.QtWidgets import QApplication, QDialog
 
-from sts_napari.project.opening import read_record
+from sts_napari.kinds import Kind
+from sts_napari.project.importing import Import, import_scans
 from sts_napari.project.project import Project
-from sts_napari.project.workflow import add_imported
 
-REPEATS, AFTERMATH = 3, 0.7
+REPEATS, AFTERMATH = 3, 0.6
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 
@@ -164,27 +165,22 @@ class Sitting:
     def work(self) -> None:
         for _ in range(REPEATS):
             self.moving_on("next case", "N")
-            self.look()
-            self.correct()
-            self.view()
+        self.look()
+        self.correct()
+        self.view()
+        for _ in range(REPEATS):
             self.moving_on("grade, and the next case", "3")
 
 
-def accept_some(project: Project) -> None:
-    for case_id in range(1, 6):
-        work = read_record(project, case_id).work
-        assert work is not None
-        add_imported(project, case_id, work, "", accept=True)
-
-
 def measure(size: str, scratch: Path) -> dict[str, str]:
-    """`size` may end in "+training"."""
+    """`size` may end in "+training": then panoramics are learned from all the while."""
     project = drafted_project(size.removesuffix("+training"), scratch)
-    if training := size.endswith("+training"):
-        accept_some(Project(project))
     sitting = Sitting(project)
-    if training:
-        sitting.dentist.office.start("train", recipe=None, full=False, minutes=60)
+    if size.endswith("+training"):
+        labelled = borrow("tests", "making").clinic(scratch / "old", Kind.PXI, range(5), np.copy)
+        import_scans(Project(project), labelled, how=Import(accept=True))
+        sitting.panel.worklist.filter.setCurrentText("To do")
+        sitting.dentist.office.start("train", recipe="pxi", full=False, minutes=60)
         sitting.dentist.until(lambda: sitting.panel.retrain.curve.points)
     sitting.work()
     sitting.dentist.quit()

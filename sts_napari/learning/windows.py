@@ -1,13 +1,16 @@
 """Running the network over an image of any size."""
 
+import math
 from collections.abc import Callable
+from itertools import product
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from sts_napari.learning.model import Model
-from sts_napari.learning.network import ResidualUNet
+from sts_napari.learning.network import CHANNELS, ResidualUNet
 
 # The longest side that goes through the network at once, which bounds its memory.
 WINDOW = {2: 2048, 3: 224}
@@ -28,15 +31,29 @@ def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda:
         return model.run(window).sigmoid_()
 
     window = [_window_side(side, WINDOW[image.ndim], stride) for side in padded.shape[2:]]
-    if window == list(padded.shape[2:]):
-        chances = run(padded)
-    else:
-        from monai.inferers.utils import sliding_window_inference  # late: slow to import
-
-        blended = sliding_window_inference(padded, window, 1, run, OVERLAP, "gaussian")
-        chances = torch.as_tensor(blended)
+    chances = run(padded) if window == [*padded.shape[2:]] else _blended(run, padded, window)
     unpadded: list[slice] = [slice(None), *(slice(0, side) for side in image.shape)]
     return chances[0][tuple(unpadded)]
+
+
+def _blended(run: Callable[[Tensor], Tensor], image: Tensor, window: list[int]) -> Tensor:
+    """Overlapping windows, each counting most in its middle. MONAI has this, but importing it takes
+    longer than the whole draft."""
+    size, weight = image.shape[2:], torch.ones(())
+    for side in window:
+        weight = weight[..., None] * torch.linspace(-4, 4, side).square().mul(-0.5).exp()
+    starts = (
+        np.linspace(
+            0, whole - side, math.ceil((whole - side) / side / (1 - OVERLAP)) + 1, dtype=int
+        )
+        for whole, side in zip(size, window, strict=True)
+    )
+    total, weights = torch.zeros(1, CHANNELS, *size), torch.zeros(size)
+    for corner in product(*starts):
+        box = [slice(start, start + side) for start, side in zip(corner, window, strict=True)]
+        total[..., *box] += run(image[..., *box]) * weight
+        weights[*box] += weight
+    return total.div_(weights)
 
 
 def _window_side(side: int, longest: int, stride: int) -> int:

@@ -66,7 +66,11 @@ def _census(stored: Array) -> tuple[Array, float | None]:
     if stored.dtype.kind != "u" and not (stored >= 0).all():
         raise UnreadableError("it holds negative or missing values, so it is not a mask")
     inside = stored[bounding_box(stored)]
-    values, counts = np.unique(inside[inside > 0], return_counts=True)
+    if stored.dtype == np.uint8:  # counting is ten times as quick as sorting
+        counts = np.bincount(inside[inside > 0])
+        values, counts = np.flatnonzero(counts), counts[counts > 0]
+    else:
+        values, counts = np.unique(inside[inside > 0], return_counts=True)
     if values.size < 2:
         return values, None
     # After resizing or JPEG, nearly all of a binary mask is still close to off or fully on.

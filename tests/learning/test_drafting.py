@@ -139,3 +139,10 @@ def test_a_tooth_gets_no_sliver_of_the_neighbour_that_its_faint_rim_reaches():
     chance[2:10, 2:6], chance[2:10, 6:14], chance[2:10, 14:18] = 1, 0.4, 1
     mask = to_source(owners, chance, (60, 100))
     assert ndimage.label(mask == 21)[1] == 1 and mask[30, 31] == 11
+
+
+@pytest.mark.parametrize("size", [(50, 31), (20, 45, 33)])
+def test_overlapping_windows_cover_every_pixel_and_keep_it_in_place(size):
+    image = torch.rand(1, 1, *size, generator=torch.Generator().manual_seed(0))
+    blended = windows._blended(lambda part: torch.cat([part, -part], 1), image, [20] * len(size))
+    assert torch.allclose(blended, torch.cat([image, -image], 1), atol=1e-5)
