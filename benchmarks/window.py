@@ -1,8 +1,8 @@
 """How quickly the window answers: python benchmarks/window.py [SIZE...] (under xvfb-run).
 
 A figure runs from the key or click until its result is on screen. A stall is a gap in a timer that
-should tick every 2 ms, until the saving and redrawing that follow are over too. The next case is the
-median of three; every other action is done once.
+should tick every 2 ms, until the saving and redrawing that follow are over too. Going on to the
+next case is the median of three; every other action is done once.
 """
 
 import cmath

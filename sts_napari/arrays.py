@@ -36,6 +36,13 @@ def relative(inner: Box, outer: Box) -> Box:
     return tuple(slice(side.start - out.start, side.stop - out.start) for out, side in pairs)
 
 
+def union(*boxes: Box) -> Box:
+    return tuple(
+        slice(min(side.start for side in sides), max(side.stop for side in sides))
+        for sides in zip(*boxes, strict=True)
+    )
+
+
 def box_around(
     point: Sequence[float] | Array, reach: Sequence[float] | Array, shape: Sequence[int]
 ) -> Box:

@@ -177,7 +177,7 @@ class Tools(QObject):
         new = awaited or free_code(teeth)
         if now.tool is Tool.SPLIT:
             return with_number(teeth, *strokes.split(mask, teeth, stroke, axes, new), spacing)
-        edit = strokes.outline(mask, stroke, axes, new, force_new=bool(awaited))
+        edit = strokes.outline(mask, teeth, stroke, axes, new, force_new=bool(awaited))
         if edit.code == new and self._canvas.volume and self._desk.selected:
             return edit.recoded({new: self._desk.selected})  # as with the brush
         return with_number(teeth, edit, 0, spacing) if edit.code == new else edit

@@ -10,8 +10,9 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around
+from sts_napari.arrays import Array, Box, Mask, bounding_box, box_around, union, widened
 from sts_napari.errors import UserError
+from sts_napari.teeth.codes import teeth_in
 from sts_napari.teeth.edits import Edit
 from sts_napari.teeth.survey import Survey, box_of
 
@@ -53,21 +54,23 @@ def brushed(mask: Mask, box: Box, covered: Array, code: int) -> Edit:
     return Edit(box, np.where(paints, np.uint8(code), mask[box]), code)
 
 
-def outline(mask: Mask, stroke: Array, axes: Sequence[int], new: int, *, force_new: bool) -> Edit:
+def outline(
+    mask: Mask, teeth: Survey, stroke: Array, axes: Sequence[int], new: int, *, force_new: bool
+) -> Edit:
     """Redraw the tooth that a loop goes round, add to the one it overlaps, or make tooth `new`."""
     rows, columns = sorted(axes)
-    box = _plane(mask, stroke[0], axes)
-    sheet = Image.new("1", (mask.shape[columns], mask.shape[rows]))
+    box = _reached(mask, teeth, stroke, axes)
+    content, points = mask[box].copy(), np.rint(stroke) - [side.start for side in box]
+    sheet = Image.new("1", (content.shape[columns], content.shape[rows]))
     if len(stroke) > 2:
-        ImageDraw.Draw(sheet).polygon(np.rint(stroke[:, [columns, rows]]).ravel().tolist(), fill=1)
-    content = mask[box].copy()
+        ImageDraw.Draw(sheet).polygon(points[:, [columns, rows]].ravel().tolist(), fill=1)
     loop = np.asarray(sheet).reshape(content.shape) > 0
     if loop.sum() < 9:
         raise UserError("Hold the mouse button and draw round the tooth.")
     code, covered = _commonest(content[loop])
     if force_new or not code:
         # On a CBCT a tooth that is missing from this slice may be there in the next ones.
-        beside = tuple(slice(max(s.start - 2, 0), s.stop + 2) for s in box)
+        beside = widened(box, [2 * (axis not in axes) for axis in range(mask.ndim)], mask.shape)
         nearby = _commonest(mask[beside][np.broadcast_to(loop, mask[beside].shape)])[0]
         code = new if force_new else nearby or new
     else:
@@ -126,9 +129,12 @@ def _on_both_sides(mask: Mask, path: Array, axes: Sequence[int]) -> int:
     return int(both.argmax()) + 1 if both.any() else 0
 
 
-def _plane(mask: Mask, point: Array, axes: Sequence[int]) -> Box:
-    reach = [size if axis in axes else 0 for axis, size in enumerate(mask.shape)]
-    return box_around(np.rint(point).clip(0, np.subtract(mask.shape, 1)), reach, mask.shape)
+def _reached(mask: Mask, teeth: Survey, stroke: Array, axes: Sequence[int]) -> Box:
+    """The part of its plane that a stroke covers, with the whole of each tooth there."""
+    points = np.rint(stroke).astype(int).clip(0, np.subtract(mask.shape, 1))
+    drawn = tuple(map(slice, points.min(axis=0).tolist(), (points.max(axis=0) + 1).tolist()))
+    boxes = [drawn, *(teeth[code].box for code in teeth_in(mask[drawn]))]
+    return tuple(side if axis in axes else drawn[axis] for axis, side in enumerate(union(*boxes)))
 
 
 def _densified(stroke: Array) -> Array:

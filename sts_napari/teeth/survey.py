@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from sts_napari.arrays import Array, Box, Mask, bounding_box, within
+from sts_napari.arrays import Array, Box, Mask, bounding_box, union, within
 
 ISLAND = 0.03  # a piece below this share of a usual tooth's size is a crumb
 SAMPLED = 20_000  # pixels of a tooth's box that are looked at to find its middle
@@ -51,11 +51,8 @@ def usual_size(teeth: Survey) -> int:
 
 def box_of(mask: Mask, teeth: Survey, *codes: int) -> Box:
     """The box round some teeth. Searching a large CBCT for them would stall the window."""
-    boxes = [teeth[code].box for code in codes if code in teeth] or [(slice(0, 0),) * mask.ndim]
-    return tuple(
-        slice(min(side.start for side in sides), max(side.stop for side in sides))
-        for sides in zip(*boxes, strict=True)
-    )
+    boxes = [teeth[code].box for code in codes if code in teeth]
+    return union(*boxes) if boxes else (slice(0, 0),) * mask.ndim
 
 
 def each_tooth(mask: Mask) -> Iterator[tuple[int, Box, Array]]:

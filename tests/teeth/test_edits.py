@@ -122,7 +122,9 @@ def test_an_outline_redraws_extends_or_adds_and_spares_the_neighbour():
     mask = blocks(11, 21)
 
     def drawn(stroke):
-        result = strokes.outline(mask, stroke, [0, 1], 100, force_new=False).applied(mask)
+        result = strokes.outline(mask, survey(mask), stroke, [0, 1], 100, force_new=False).applied(
+            mask
+        )
         assert np.array_equal(result == 21, mask == 21)
         return result
 
@@ -137,6 +139,11 @@ def test_a_tooth_in_a_wide_gap_is_left_unnumbered():
     mask = blocks(15, 0, 0, 0, 11)
     for place, code in ((1, 14), (2, 100), (3, 12)):
         edit = strokes.outline(
-            mask, loop(6, 4 + 8 * place, 25, 11 + 8 * place), [0, 1], 100, force_new=True
+            mask,
+            survey(mask),
+            loop(6, 4 + 8 * place, 25, 11 + 8 * place),
+            [0, 1],
+            100,
+            force_new=True,
         )
         assert with_number(survey(mask), edit).code == code
