@@ -49,7 +49,7 @@ def course_of(name, **counts):
     recipe = recipe_of(name)
     if recipe.grid.pixels:
         recipe = replace(recipe, grid=replace(recipe.grid, pixels=30_000))
-    start = new_model(recipe)
+    start = replace(new_model(recipe), blank=True)
     return start, trainer_for(start, recipe.training, *material(recipe.kind, recipe.grid, **counts))
 
 

@@ -19,7 +19,8 @@ def small(kind=Kind.PXI):
     recipe = read_recipe(shipped_recipe(kind))
     schedule = Schedule((64, 64) if kind is Kind.PXI else (24, 24, 24), 4, 1e-2, "mean-teacher", 2)
     network, augment = Network(3, (8, 16), (1, 1), (8,)), Augment(10, 1.1, 1, 1, 0.2)
-    return new_model(replace(recipe, network=network, augment=augment, training=schedule))
+    recipe = replace(recipe, network=network, augment=augment, training=schedule)
+    return replace(new_model(recipe), blank=True)
 
 
 def sample(model, seed=0, separated=True):
