@@ -15,6 +15,10 @@ from sts_napari.scans import Scan, read_mask, read_scan
 from sts_napari.scans.orientation import standard_geometry
 
 SPINE_ROW = 225  # in the Visible Human, the last tooth ends before this row and the spine after
+# The codes in STS 2024's two demo masks that anatomy rules out (a model-labelled judgement). In
+# the first, 11 and 14 are specks, 12 is the central incisor, and 26 and 36 are premolars. In the
+# second, 46 lies in the upper jaw, in front of 16. The teeth behind each are one place off.
+IMPOSSIBLE = {11, 12, 13, 14, 25, 26, 27, 35, 36}, {16, 46, 47, 48}
 
 
 def real_scan(data: Path) -> Scan:
@@ -48,12 +52,7 @@ def visible_human(data: Path) -> Scan:
 
 
 def true_masks(data: Path) -> Iterator[tuple[Mask, tuple[float, ...]]]:
-    """STS 2024's two demo masks. Their headers put quadrant 1 on the left, so they are mirrored.
-
-    By a model's judgement, anatomy rules some of their codes out. In the first, 11 and 14 are
-    specks, 12 is the central incisor, and 26 and 36 are premolars. In the second, 46 lies in the
-    upper jaw, in front of 16. The teeth behind each are one place off.
-    """
+    """STS 2024's two demo masks. Their headers put quadrant 1 on the left, so they are mirrored."""
     for path in sorted((data / "cbct/sts2024-demo/gts").iterdir()):
         mask = read_mask(path)
         yield np.ascontiguousarray(mask.array[..., ::-1], np.uint8), mask.geometry.spacing

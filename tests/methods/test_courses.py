@@ -7,7 +7,7 @@ import pytest
 import torch
 from methods_made import course_of, flat, material, need_extra
 
-from sts_napari.learning.methods import course as courses
+from sts_napari.learning.methods import stage_samples
 from sts_napari.learning.methods.plan import Labelling
 from sts_napari.learning.methods.pseudo_labels import pseudo_label
 from sts_napari.learning.network import TOOTH
@@ -56,7 +56,7 @@ def test_the_stablest_over_three_checkpoints_teach_first_and_then_the_rest(monke
         asked.append(({*(flat(m).sum().item() for m in ensemble.members.values())}, sample))
         return pseudo_label(ensemble, how, sample)[0], len(asked)
 
-    monkeypatch.setattr(courses, "pseudo_label", labelled)
+    monkeypatch.setattr(stage_samples, "pseudo_label", labelled)
     _, trainers, _ = turns_of("pxi-rank7", 6, unlabelled=4)
     assert len(asked[0][0]) == 3, "the checkpoints differ"
     easy, hard = (drawn_from(trainer).pseudo for trainer in trainers[1:])
