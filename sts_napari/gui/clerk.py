@@ -53,7 +53,10 @@ class Clerk(QObject):
     def watch(
         self, future: Future[T], then: Callable[[T], object] | None, failed: Failed | None
     ) -> None:
-        future.add_done_callback(lambda _: self._open and self._finished.emit(future, then, failed))
+        # Naming `future` here would make a cycle, and keep each scan until the collector came.
+        future.add_done_callback(
+            lambda done: self._open and self._finished.emit(done, then, failed)
+        )
 
     def close(self, *, finish: bool) -> None:
         """Deliver nothing more. With `finish`, first wait for all that is queued."""
