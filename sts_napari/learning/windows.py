@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from sts_napari.arrays import whole
 from sts_napari.learning.model import Model
 from sts_napari.learning.network import CHANNELS, ResidualUNet
 
@@ -32,8 +33,7 @@ def predict(model: Model, image: Tensor, on_window: Callable[[], None] = lambda:
 
     window = [_window_side(side, WINDOW[image.ndim], stride) for side in padded.shape[2:]]
     chances = run(padded) if window == [*padded.shape[2:]] else _blended(run, padded, window)
-    unpadded: list[slice] = [slice(None), *(slice(0, side) for side in image.shape)]
-    return chances[0][tuple(unpadded)]
+    return chances[0][:, *whole(image.shape)]
 
 
 def _blended(run: Callable[[Tensor], Tensor], image: Tensor, window: list[int]) -> Tensor:
@@ -44,15 +44,15 @@ def _blended(run: Callable[[Tensor], Tensor], image: Tensor, window: list[int]) 
         weight = weight[..., None] * torch.linspace(-4, 4, side).square().mul(-0.5).exp()
     starts = (
         np.linspace(
-            0, whole - side, math.ceil((whole - side) / side / (1 - OVERLAP)) + 1, dtype=int
+            0, length - side, math.ceil((length - side) / side / (1 - OVERLAP)) + 1, dtype=int
         )
-        for whole, side in zip(size, window, strict=True)
+        for length, side in zip(size, window, strict=True)
     )
     total, weights = torch.zeros(1, CHANNELS, *size), torch.zeros(size)
     for corner in product(*starts):
-        box = [slice(start, start + side) for start, side in zip(corner, window, strict=True)]
-        total[..., *box] += run(image[..., *box]) * weight
-        weights[*box] += weight
+        box = tuple(slice(start, start + side) for start, side in zip(corner, window, strict=True))
+        total[:, :, *box] += run(image[:, :, *box]) * weight
+        weights[box] += weight
     return total.div_(weights)
 
 
