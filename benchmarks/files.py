@@ -1,15 +1,13 @@
 """Reading and exporting large scans: python benchmarks/files.py"""
 
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pydicom
 import SimpleITK
-from common import borrow, command, data, large_cbct, table
+from common import borrow, command, data, large_cbct, seconds, table
 
 from sts_napari.scans import read_scan
 from sts_napari.scans.orientation import to_stored
@@ -31,12 +29,6 @@ def by_simpleitk(folder: Path) -> None:
     SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)))
 
 
-def once(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -50,7 +42,7 @@ if __name__ == "__main__":
         }
         rows = []
         for name, folder in series.items():
-            ours, theirs = (once(partial(read, folder)) for read in (read_scan, by_simpleitk))
+            ours, theirs = (seconds(partial(read, folder), 0) for read in (read_scan, by_simpleitk))
             rows.append([name, ours, theirs, theirs / ours])
         table(["DICOM folder to an array", "seconds", "SimpleITK", "times ours"], rows)
 

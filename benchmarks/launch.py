@@ -12,7 +12,8 @@ from typing import Any
 from common import table
 from inputs import drafted_project, scans
 
-# Each prints a line when `ready()` holds and the canvas has been drawn.
+# Each prints a line when `ready()` holds and the canvas has been drawn. It finds the canvas by
+# itself, since importing our `canvas_widget` would slow bare napari.
 WAIT = """
 import os, napari
 from qtpy.QtCore import QTimer

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 @contextmanager
 def lasting_objects() -> Iterator[None]:
     """Keep the garbage collector away from what is made here, now and later. napari and torch make
-    half a million objects, and each walk through them takes a tenth of a second."""
+    so many objects that each walk through them would stall the window."""
     gc.disable()
     try:
         yield

@@ -31,9 +31,8 @@ def start_app(path: Path | None) -> "Panel":
             "There is no display to open the window on. See sts-napari --help for the commands."
         )
     warnings.filterwarnings("ignore", "System theme detection")  # napari on Qt 5, at every start
-    sys.setswitchinterval(
-        0.0005
-    )  # how long the window waits for a thread that is reading or saving
+    # How long the window waits for a thread that is reading or saving.
+    sys.setswitchinterval(0.0005)
     try:
         with lasting_objects():
             from sts_napari.gui.window import open_window

@@ -78,9 +78,8 @@ class Canvas(QObject):
         """Layers are used again from case to case, because napari takes long to make one."""
         self.show_doubt_map(None)
         if self.scan is not None and self.scan.kind is not scan.kind:
-            self.viewer.dims.order = (
-                *range(self.viewer.dims.ndim),
-            )  # or a panoramic may be turned
+            dims = self.viewer.dims
+            dims.order = tuple(range(dims.ndim))  # or a panoramic may be turned
         self.put_back()
         self.scan, self._auto_window, self.greys = scan, grey_window(scan.array), None
         self._forget_mask()

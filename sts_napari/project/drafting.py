@@ -21,9 +21,10 @@ _load_model = lru_cache(maxsize=2)(load_drafter)
 
 def undrafted(project: Project, also: Collection[int] = ()) -> list[int]:
     """Untouched cases, and those in `also`, that lack a draft by the model in use."""
-    rows = all_rows(project) if project.is_team else worklist(project)
     if project.is_team:  # so that the team's computers do not all draft the same case
-        random.Random(project.token).shuffle(rows)
+        random.Random(project.token).shuffle(rows := all_rows(project))
+    else:
+        rows = worklist(project)
     in_use = {kind: model_in_use(project, kind).id for kind in {row.kind for row in rows}}
     stale = (row for row in rows if row.draft_model_id != in_use[row.kind])
     return [row.id for row in stale if row.untouched or row.id in also]

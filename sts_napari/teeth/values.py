@@ -66,7 +66,7 @@ def _census(stored: Array) -> tuple[Array, float | None]:
     if stored.dtype.kind != "u" and not (stored >= 0).all():
         raise UnreadableError("it holds negative or missing values, so it is not a mask")
     inside = stored[bounding_box(stored)]
-    if stored.dtype == np.uint8:  # counting is ten times as quick as sorting
+    if stored.dtype == np.uint8:  # counting spares the sort
         counts = np.bincount(inside[inside > 0])
         values, counts = np.flatnonzero(counts), counts[counts > 0]
     else:
